@@ -1,0 +1,220 @@
+"""`connect`, and the `KnowledgeGraph` that it gives."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from medkg.api.groups import Export, Server, Spaces
+from medkg.api.ingest import Ingest
+from medkg.database.connection import Database
+from medkg.database.console import run_read_only
+from medkg.database.lookup import Entity, find_entity
+from medkg.embeddings.recipe import Recipe, RunOptions, choose_recipe
+from medkg.errors import InputError
+from medkg.names import parse_kind
+from medkg.progress import Progress, silent
+from medkg.results import EmbedReport, Evaluation
+from medkg.settings import Settings
+from medkg.spaces import search
+from medkg.spaces.registry import Space, find_space
+from medkg.spaces.selection import Names, find_relation, resolve_selection
+
+if TYPE_CHECKING:
+    from medkg.spaces.runs import Run
+
+MAX_TOP = 10_000
+
+
+def connect(
+    home: str | PathLike[str] | None = None,
+    *,
+    uri: str | None = None,
+    username: str | None = None,
+    password: str | None = None,
+    database: str | None = None,
+    progress: Progress = silent,
+) -> KnowledgeGraph:
+    """Open a graph. What is not given comes from `MEDKG_HOME` and the `NEO4J_*` variables.
+
+    With no URI, or an empty one, the home's own server is started when a call first needs it.
+    """
+    given: dict[str, Any] = {
+        "medkg_home": home,
+        "neo4j_uri": uri,
+        "neo4j_username": username,
+        "neo4j_password": password,
+        "neo4j_database": database,
+    }
+    settings = Settings(**{name: value for name, value in given.items() if value is not None})
+    return KnowledgeGraph(settings, progress)
+
+
+class KnowledgeGraph:
+    """Safe to share between threads. Closing it leaves the local server running."""
+
+    def __init__(self, settings: Settings, progress: Progress = silent) -> None:
+        self.home = settings.medkg_home
+        self._database, self._progress = Database(settings, progress), progress
+        self._runs: dict[str, Run] = {}
+        self._loading = threading.Lock()
+        self.db = Server(self._database, progress)
+        self.ingest = Ingest(self._database, progress)
+        self.spaces = Spaces(self._database, progress)
+        self.export = Export(self._database, progress)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+        self._runs.clear()
+
+    def find(self, entity: str) -> Entity:
+        """The entity with this id, old accession, name or synonym."""
+        return find_entity(self._database, entity)
+
+    def cypher(self, query: str, parameters: Mapping[str, Any] | None = None) -> pd.DataFrame:
+        """Run read-only Cypher."""
+        columns, rows = run_read_only(self._database, query, parameters or {})
+        frame = pd.DataFrame(rows, columns=columns, dtype=object)
+        # Inferring a column that has gaps would turn its integers into floats.
+        whole = [name for name in columns if frame[name].map(type).nunique() == 1]
+        frame[whole] = frame[whole].infer_objects()
+        return frame
+
+    def embed(
+        self,
+        space: str | None = None,
+        *,
+        model: str | None = None,
+        recipe: str | Recipe = "default",
+        around: Names = (),
+        hops: int | None = None,
+        source: Names = (),
+        relation: Names = (),
+        status: Names = (),
+        biospecimen: Names = (),
+        seed: int = 42,
+        time_limit: float | None = None,
+        device: str = "auto",
+    ) -> EmbedReport:
+        """Train on the graph, or a part of it, and publish the vectors as a space."""
+        chosen, options = choose_recipe(recipe, model), RunOptions(seed, time_limit, device)
+        from medkg.spaces.embed import embed
+
+        selection = resolve_selection(
+            self._database,
+            around=around,
+            hops=hops,
+            source=source,
+            relation=relation,
+            status=status,
+            biospecimen=biospecimen,
+        )
+        return embed(self._database, space, selection, chosen, options, self._progress)
+
+    def evaluate(
+        self,
+        folder: str | PathLike[str],
+        *,
+        model: str | None = None,
+        recipe: str | Recipe = "default",
+        seed: int = 42,
+        time_limit: float | None = None,
+        device: str = "auto",
+    ) -> Evaluation:
+        """Train and score on a folder of split files. No database is started or used."""
+        chosen, options = choose_recipe(recipe, model), RunOptions(seed, time_limit, device)
+        from medkg.embeddings.evaluation import evaluate, read_dataset
+
+        return evaluate(read_dataset(Path(folder)), chosen, options, self.home, self._progress)
+
+    def similar(
+        self,
+        entity: str | None = None,
+        *,
+        smiles: str | None = None,
+        text: str | None = None,
+        kind: str | None = None,
+        status: Names = (),
+        biospecimen: Names = (),
+        top: int = 10,
+        space: str = "default",
+    ) -> pd.DataFrame:
+        """The nearest entities: `id`, `name`, `kind` and `score`. `attrs["entity"]` was asked."""
+        database, contents = self._database, _contents(entity, smiles, text, top)
+        label = parse_kind(kind) if kind else None
+        found = None if entity is None else self.find(entity)
+        published = find_space(database, space)
+        compounds = resolve_selection(database, status=status, biospecimen=biospecimen)
+        if found:
+            vector = search.stored_vector(database, published, found)
+        else:
+            vector = self._run(published).place(contents).tolist()
+        besides = found.id if found else None
+        result = search.nearest(
+            database, published, vector, top=top, kind=label, compounds=compounds, besides=besides
+        )
+        result.attrs["entity"] = found
+        return result
+
+    def predict(
+        self,
+        entity: str | None = None,
+        relation: str | None = None,
+        *,
+        smiles: str | None = None,
+        text: str | None = None,
+        side: str | None = None,
+        top: int = 10,
+        space: str = "default",
+    ) -> pd.DataFrame:
+        """Links that the graph lacks, best first: `id`, `name`, `kind`, `score` and `paths`."""
+        database, contents = self._database, _contents(entity, smiles, text, top)
+        if not relation:
+            raise InputError("give the relation to predict")
+        found = None if entity is None else self.find(entity)
+        published, relation = find_space(database, space), find_relation(database, relation)
+        from medkg.spaces.predict import predict
+
+        run = self._run(published)
+        result = predict(database, run, found or run.place(contents), relation, side, top)
+        result.attrs["entity"] = found
+        return result
+
+    def py2neo(self) -> Any:
+        """A py2neo `Repository` on this graph, for the classes in `medkg.graph_schema.ogm`."""
+        try:
+            from py2neo.ogm import Repository
+        except ImportError as error:
+            raise InputError("py2neo is not installed: install medkg's py2neo extra") from error
+        uri, auth, name = self._database.address()
+        return Repository(uri, auth=auth, name=name)
+
+    def _run(self, space: Space) -> Run:
+        from medkg.spaces.runs import Run
+
+        with self._loading:
+            if space.name not in self._runs or self._runs[space.name].space.run != space.run:
+                self._runs[space.name] = Run(self.home, space)
+            return self._runs[space.name]
+
+
+def _contents(entity: str | None, smiles: str | None, text: str | None, top: int) -> dict[str, str]:
+    contents = {
+        name: value for name, value in (("smiles", smiles), ("text", text)) if value is not None
+    }
+    if (entity is None) != bool(contents):
+        raise InputError("give either an entity, or a SMILES, a text or both")
+    if not 1 <= top <= MAX_TOP:
+        raise InputError(f"top must be from 1 to {MAX_TOP:,}")
+    return contents

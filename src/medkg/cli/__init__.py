@@ -1,0 +1,52 @@
+"""The `medkg` command. Its modules import little, so that `--help` is quick."""
+
+import os
+import sys
+
+import typer
+
+from medkg.cli import data, embeddings, setup
+from medkg.cli.output import printable
+from medkg.errors import LockedError, MedkgError
+
+EXIT_ERROR, EXIT_USAGE, EXIT_LOCKED = 1, 2, 3
+
+app = typer.Typer(
+    help="Biomedical knowledge graphs in Neo4j, with multimodal embeddings that Cypher can search.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    setup.demo,
+    embeddings.embed,
+    embeddings.similar,
+    embeddings.predict,
+    data.cypher,
+    embeddings.evaluate,
+):
+    app.command()(command)
+app.add_typer(data.ingest, name="ingest")
+app.add_typer(data.export, name="export")
+app.add_typer(embeddings.spaces, name="spaces")
+app.add_typer(setup.db, name="db")
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command and return its exit status. A user's error is one line."""
+    try:
+        return app(arguments or ["--help"], prog_name="medkg", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        message, status = f"{error.format_message()} See --help.", EXIT_USAGE
+    except (MedkgError, OSError) as error:
+        message, status = str(error), EXIT_LOCKED if isinstance(error, LockedError) else EXIT_ERROR
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    return status
+
+
+def main() -> None:
+    if "TORCHELASTIC_RUN_ID" not in os.environ:
+        sys.exit(run(sys.argv[1:]))
+    from medkg.embeddings.trainer import lead_or_assist
+
+    sys.exit(lead_or_assist(lambda: run(sys.argv[1:])))

@@ -1,0 +1,239 @@
+"""`medkg embed`, `evaluate`, `similar`, `predict` and `spaces`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from medkg.cli.output import AsJson, graph, print_frame, print_json, print_table, say
+from medkg.embeddings.recipe import MODELS, Recipe, choose_recipe
+from medkg.results import Evaluation
+
+spaces = typer.Typer(help="List or drop embedding spaces.")
+
+Model = Annotated[
+    str | None,
+    Option(help=f"One of {', '.join(MODELS)}, alone or after mri-. The default is mri-rotate."),
+]
+RecipeName = Annotated[str, Option("--recipe", help="default, or paper for KG-MRI as published.")]
+Dimension = Annotated[int | None, Option(help="Numbers in a vector. The default is 256.")]
+Epochs = Annotated[float | None, Option(help="Of each phase, instead of stopping automatically.")]
+Encoder = Annotated[str | None, Option(help="A Hugging Face model's name, or its folder.")]
+Seed = Annotated[int, Option(help="The same seed and data give the same vectors.")]
+TimeLimit = Annotated[float | None, Option(metavar="SECONDS", help="The longest to train for.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
+Status = Annotated[
+    list[str] | None,
+    Option(help="Only compounds that are quantified, detected, expected or predicted."),
+]
+Biospecimen = Annotated[
+    list[str] | None, Option(help="Only compounds found in this, such as blood.")
+]
+Smiles = Annotated[str | None, Option(help="The structure of a compound that is not in the graph.")]
+Text = Annotated[str | None, Option(help="The description of something that is not in the graph.")]
+Top = Annotated[int, Option(help="How many rows.")]
+Space = Annotated[str, Option(help="The embedding space.")]
+
+_METRICS = ["hits_at_1", "hits_at_3", "hits_at_5", "hits_at_10", "mean_rank", "mrr"]
+_HEADINGS = ["Hits@1", "Hits@3", "Hits@5", "Hits@10", "MR", "MRR"]
+
+
+def _recipe(name: str, **changes: object) -> Recipe:
+    given = {field: value for field, value in changes.items() if value is not None}
+    return replace(choose_recipe(name), **given)  # type: ignore[arg-type]
+
+
+def embed(
+    space: Annotated[str | None, Option(help="The space to publish; a part gets its own.")] = None,
+    model: Model = None,
+    recipe: RecipeName = "default",
+    around: Annotated[
+        list[str] | None, Option(metavar="ENTITY", help="Only what is near this.")
+    ] = None,
+    hops: Annotated[int | None, Option(help="How near. The default is 2.")] = None,
+    source: Annotated[list[str] | None, Option(help="Only this source's facts.")] = None,
+    relation: Annotated[list[str] | None, Option(help="Only facts of this relation.")] = None,
+    status: Status = None,
+    biospecimen: Biospecimen = None,
+    dimension: Dimension = None,
+    epochs: Epochs = None,
+    smiles_encoder: Encoder = None,
+    text_encoder: Encoder = None,
+    image_encoder: Encoder = None,
+    seed: Seed = 42,
+    time_limit: TimeLimit = None,
+    device: Device = "auto",
+    as_json: AsJson = False,
+) -> None:
+    """Train embeddings on the graph and publish them. Filters may be repeated."""
+    chosen = _recipe(
+        recipe,
+        dimension=dimension,
+        epochs=epochs,
+        smiles_encoder=smiles_encoder,
+        text_encoder=text_encoder,
+        image_encoder=image_encoder,
+    )
+    with graph() as kg:
+        report = kg.embed(
+            space,
+            model=model,
+            recipe=chosen,
+            around=around or (),
+            hops=hops,
+            source=source or (),
+            relation=relation or (),
+            status=status or (),
+            biospecimen=biospecimen or (),
+            seed=seed,
+            time_limit=time_limit,
+            device=device,
+        )
+    if as_json:
+        print_json(report)
+        return
+    say(
+        f"Published the space {report.space!r}: {report.model} on {report.entities:,} entities and "
+        f"{report.facts:,} facts, in {sum(report.seconds.values()):.0f} s on {report.device}."
+    )
+    if report.capped_entities:
+        say(f"Only some neighbours of {report.capped_entities:,} hubs were followed.")
+    for modality, count in report.unreadable.items():
+        say(f"The {modality} of {count:,} entities could not be read, and was not used.")
+    if report.metrics:
+        say(f"Filtered ranks of {report.held_out_facts:,} held-out facts:")
+        print_table(_HEADINGS, [[report.metrics[name] for name in _METRICS]])
+    else:
+        say("The graph is too small to hold facts out, so there are no metrics.")
+
+
+def evaluate(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    model: Model = None,
+    recipe: RecipeName = "default",
+    dimension: Dimension = None,
+    epochs: Epochs = None,
+    smiles_encoder: Encoder = None,
+    text_encoder: Encoder = None,
+    image_encoder: Encoder = None,
+    seed: Seed = 42,
+    time_limit: TimeLimit = None,
+    device: Device = "auto",
+    as_json: AsJson = False,
+) -> None:
+    """Train and score on train, valid and test files. --model all compares every model."""
+    chosen = _recipe(
+        recipe,
+        dimension=dimension,
+        epochs=epochs,
+        smiles_encoder=smiles_encoder,
+        text_encoder=text_encoder,
+        image_encoder=image_encoder,
+    )
+    names = [*MODELS, "mri-rotate"] if model == "all" else [model]
+    with graph() as kg:
+        results = [
+            kg.evaluate(
+                folder, model=name, recipe=chosen, seed=seed, time_limit=time_limit, device=device
+            )
+            for name in names
+        ]
+    if as_json:
+        print_json(results if model == "all" else results[0])
+    elif model == "all":
+        rows = [[r.model, *(vars(r)[name] for name in _METRICS), r.train_seconds] for r in results]
+        print_table(["model", *_HEADINGS, "seconds"], rows)
+    else:
+        _print_evaluation(results[0])
+
+
+def _print_evaluation(result: Evaluation) -> None:
+    say(f"{result.model}, trained for {result.train_seconds:.0f} s on {result.device}.")
+    if result.model.startswith("mri-"):
+        say(f"Modalities: {', '.join(result.modalities) or 'none, as no entities file has any'}.")
+    if result.unseen_triples:
+        say(f"{result.unseen_triples:,} test triples have a part that training never saw.")
+    if result.leaked_triples:
+        say(f"{result.leaked_triples:,} test triples are in the training file too.")
+    parts = [("test", vars(result)), ("head side", result.head), ("tail side", result.tail)]
+    parts += [("cold, tail side", result.cold)] if result.cold else []
+    rows = [
+        [title, *(metrics[name] for name in (*_METRICS, "queries"))]
+        for title, metrics in (*parts, *result.relations.items())
+    ]
+    print_table(["", *_HEADINGS, "queries"], rows)
+
+
+def similar(
+    entity: Annotated[str | None, Argument(help="An id, old accession, name or synonym.")] = None,
+    smiles: Smiles = None,
+    text: Text = None,
+    kind: Annotated[str | None, Option(help="Only this kind, such as Disease.")] = None,
+    status: Status = None,
+    biospecimen: Biospecimen = None,
+    top: Top = 10,
+    space: Space = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Find the nearest entities in the vector index."""
+    with graph() as kg:
+        rows = kg.similar(
+            entity,
+            smiles=smiles,
+            text=text,
+            kind=kind,
+            status=status or (),
+            biospecimen=biospecimen or (),
+            top=top,
+            space=space,
+        )
+    if not as_json and rows.attrs["entity"]:
+        say(f"Nearest to {rows.attrs['entity']}:")
+    print_frame(rows, as_json)
+
+
+def predict(
+    names: Annotated[list[str], Argument(metavar="[ENTITY] RELATION")],
+    smiles: Smiles = None,
+    text: Text = None,
+    side: Annotated[str | None, Option(help="The end to find: head or tail.")] = None,
+    top: Top = 10,
+    space: Space = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Rank links that the graph lacks, with paths that support them."""
+    if len(names) != (2 if smiles is None and text is None else 1):
+        raise typer.BadParameter("give ENTITY RELATION, or RELATION with --smiles or --text.")
+    entity = names[0] if len(names) == 2 else None
+    with graph() as kg:
+        rows = kg.predict(
+            entity, names[-1], smiles=smiles, text=text, side=side, top=top, space=space
+        )
+    if as_json:
+        print_frame(rows, as_json)
+        return
+    subject = rows.attrs["entity"] or "the new entity"
+    say(f"Predicted {rows.attrs['side']}s of {rows.attrs['relation']} for {subject}.")
+    say("For research, not clinical use. Paths follow at most 500 neighbours of an entity.")
+    print_frame(rows.assign(paths=["; ".join(paths) for paths in rows["paths"]]), as_json)
+
+
+@spaces.command("list")
+def list_spaces(as_json: AsJson = False) -> None:
+    """Show each space's model, size and selection."""
+    with graph() as kg:
+        rows = kg.spaces.list()
+    print_frame(rows, as_json)
+
+
+@spaces.command()
+def drop(name: str, as_json: AsJson = False) -> None:
+    """Delete a space with its vectors, indexes and runs."""
+    with graph() as kg:
+        kg.spaces.drop(name)
+    if as_json:
+        print_json({"dropped": name})
+    else:
+        say(f"Dropped the space {name!r}.")

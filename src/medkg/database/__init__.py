@@ -1,0 +1,1 @@
+"""The connection, the local server, the lease, and finding an entity by name."""

@@ -1,0 +1,115 @@
+"""One thread-safe connection to the local server or the user's own."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import neo4j
+from neo4j import exceptions
+
+from medkg.database import schema
+from medkg.database.server import DATABASE, USERNAME, LocalServer
+from medkg.errors import DatabaseError
+from medkg.progress import Progress, silent
+from medkg.settings import Settings
+
+T = TypeVar("T")
+Transaction = neo4j.ManagedTransaction
+
+# The driver warns of each retry, which Python would print; the final error is raised anyway.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
+
+
+class Database:
+    """Connects at first use, and starts the local server whenever it is needed."""
+
+    def __init__(self, settings: Settings, progress: Progress = silent) -> None:
+        self.settings = settings
+        self.server = None if settings.neo4j_uri else LocalServer(settings.medkg_home)
+        self._progress = progress
+        self._driver: neo4j.Driver | None = None
+        self._closed = False
+        self._lock = threading.Lock()
+
+    def address(self) -> tuple[str, tuple[str, str] | None, str]:
+        """The URI, credentials and database name of a running server."""
+        if self.server:
+            uri = self.server.start(self._progress).uri
+            return str(uri), (USERNAME, self.server.password), DATABASE
+        own, password = self.settings, self.settings.neo4j_password
+        auth = (own.neo4j_username, password.get_secret_value()) if password else None
+        return str(own.neo4j_uri), auth, own.neo4j_database
+
+    def read(self, query: str, /, **parameters: Any) -> list[neo4j.Record]:
+        return self.reading(lambda tx: list(tx.run(query, parameters)))
+
+    def reading(self, work: Callable[[Transaction], T]) -> T:
+        with self.session() as session:
+            return session.execute_read(work)
+
+    def writing(self, work: Callable[[Transaction], T]) -> T:
+        """Data is written through a `Lease`, which calls this."""
+        with self.session() as session:
+            return session.execute_write(work)
+
+    def await_index(self, name: str) -> None:
+        self.read("CALL db.awaitIndex($name, 86400)", name=name)
+
+    @contextmanager
+    def session(self) -> Iterator[neo4j.Session]:
+        try:
+            with self._connected().session(database=self._name) as session:
+                yield session
+        except exceptions.AuthError as error:
+            raise DatabaseError(
+                "Neo4j refused the login: check NEO4J_USERNAME and NEO4J_PASSWORD"
+            ) from error
+        except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
+            self.disconnect()
+            remedy = "run the command again" if self.server else "check NEO4J_URI"
+            raise DatabaseError(f"Neo4j does not answer ({error}): {remedy}") from error
+        except exceptions.Neo4jError as error:
+            raise DatabaseError(f"Neo4j: {error.message}") from error
+        except exceptions.DriverError as error:
+            raise DatabaseError(f"cannot use Neo4j: {error}") from error
+
+    def disconnect(self) -> None:
+        """The next call connects afresh."""
+        with self._lock:
+            if self._driver:
+                self._driver.close()
+            self._driver = None
+
+    def close(self) -> None:
+        self._closed = True
+        self.disconnect()
+
+    def _connected(self) -> neo4j.Driver:
+        with self._lock:
+            if self._closed:
+                raise DatabaseError("this connection is closed")
+            self._driver = self._driver or self._connect()
+            return self._driver
+
+    def _connect(self) -> neo4j.Driver:
+        uri, auth, self._name = self.address()
+        try:
+            driver = neo4j.GraphDatabase.driver(
+                uri,
+                auth=auth,
+                telemetry_disabled=True,
+                notifications_min_severity="OFF",
+                max_transaction_retry_time=3,
+                connection_timeout=10,
+            )
+        except ValueError as error:
+            raise DatabaseError(f"NEO4J_URI is not a Neo4j address: {error}") from error
+        try:
+            with driver.session(database=self._name) as session:
+                schema.check_versions(session)
+        except BaseException:
+            driver.close()
+            raise
+        return driver

@@ -1,0 +1,91 @@
+"""Finding an entity by id, old accession, name or synonym."""
+
+import re
+from dataclasses import dataclass
+
+from rapidfuzz import fuzz
+
+from medkg.database.connection import Database
+from medkg.database.sources import require_complete
+from medkg.errors import AmbiguousNameError, DatabaseError, NotFoundError
+from medkg.graph_schema import NAME_INDEX
+from medkg.graph_schema.kinds import VOCABULARY, Kind
+from medkg.names import padded_accession
+
+# The kind label of node `n`, whatever other labels a user gave it.
+KIND_OF_N = f"coalesce([l IN labels(n) WHERE l IN {[str(k) for k in Kind]}][0], '{Kind.CONCEPT}')"
+
+_COLUMNS = f"n.id AS id, coalesce(n.name, n.id) AS name, {KIND_OF_N} AS kind"
+_SEARCH = f"CALL db.index.fulltext.queryNodes('{NAME_INDEX}', $search) YIELD node AS n"
+_BY_ID = f"MATCH (n:Entity {{id: $id}}) RETURN {_COLUMNS}"
+_NAMED = f"""
+WITH n, toLower(n.name) = toLower($text) AS by_name
+WHERE by_name OR any(alias IN n.aliases WHERE toLower(alias) = toLower($text))
+RETURN {_COLUMNS}, by_name ORDER BY id
+"""
+_NEAR = f"{_SEARCH} RETURN {_COLUMNS}, n.aliases AS aliases LIMIT 300"
+_SHOWN = 8
+
+# Filling the index once a first load's entities are in is quicker than updating it for each.
+CREATE_NAME_INDEX = (
+    f"CREATE FULLTEXT INDEX {NAME_INDEX} IF NOT EXISTS FOR (n:Entity) ON EACH [n.name, n.aliases]"
+)
+
+
+@dataclass(frozen=True)
+class Entity:
+    id: str
+    name: str
+    kind: str
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.id})"
+
+
+def find_entity(database: Database, text: str) -> Entity:
+    """An id beats a name, and a name a synonym; things beat the words that describe them."""
+    text = text.strip()
+    if rows := database.read(_BY_ID, id=text):
+        return Entity(*rows[0])
+    text = padded_accession(text) or text
+    if rows := database.read(_BY_ID, id=text):
+        return Entity(*rows[0])
+    if not database.read("MATCH (n:Entity) RETURN 1 LIMIT 1"):
+        raise NotFoundError("the graph is empty: load it with `medkg ingest`")
+    words = re.findall(r"[^\W_]+", text)
+    phrase = '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+    # The index holds words, so a name of symbols alone takes a scan.
+    query = f"{_SEARCH if words else 'MATCH (n:Entity)'} {_NAMED}"
+    try:
+        rows = database.read(query, search=phrase, text=text)
+    except DatabaseError:
+        require_complete(database)  # an unfinished first load has no index yet
+        raise
+    if not rows:
+        near = ", ".join(map(str, _near(database, text, words)))
+        raise NotFoundError(f"no entity is called {text!r}" + (near and f"; near names: {near}"))
+    ranks = [(row["kind"] in VOCABULARY, not row["by_name"]) for row in rows]
+    first = min(ranks)
+    best = [Entity(*row[:3]) for row, rank in zip(rows, ranks, strict=True) if rank == first]
+    if len(best) > 1:
+        raise AmbiguousNameError(
+            f"{text!r} names {len(best)} entities; give the id of one: "
+            + ", ".join(map(str, best[:_SHOWN]))
+        )
+    return best[0]
+
+
+def _near(database: Database, text: str, words: list[str]) -> list[Entity]:
+    if not words:
+        return []
+    search = " ".join(f"{word} {word}~" for word in map(str.lower, words[:8]))
+
+    def likeness(name: str, aliases: list[str] | None) -> float:
+        return max(fuzz.ratio(text.lower(), other.lower()) for other in [name, *(aliases or [])])
+
+    scored = [
+        (likeness(row["name"], row["aliases"]), Entity(*row[:3]))
+        for row in database.read(_NEAR, search=search)
+    ]
+    scored.sort(key=lambda pair: -pair[0])
+    return [entity for score, entity in scored[:5] if score >= 50]

@@ -1,0 +1,28 @@
+"""The main job, on a bundled sample of well-known metabolites."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from medkg.api import KnowledgeGraph
+from medkg.results import EmbedReport, LoadReport
+from medkg.settings import Settings
+
+SAMPLE = Path(__file__).with_name("metabolites.xml")
+
+
+@dataclass(frozen=True)
+class Demo:
+    home: Path
+    load: LoadReport
+    embedding: EmbedReport
+    neighbours: pd.DataFrame
+
+
+def demo_home() -> Path:
+    return Settings().medkg_home / "demo"
+
+
+def run_demo(kg: KnowledgeGraph) -> Demo:
+    return Demo(kg.home, kg.ingest.hmdb(SAMPLE), kg.embed(), kg.similar("glucose", top=6))

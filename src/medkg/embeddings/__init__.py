@@ -1,0 +1,1 @@
+"""Encoders, models, training and ranking: tensors and DGL graphs, never Neo4j."""

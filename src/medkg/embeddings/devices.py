@@ -1,0 +1,37 @@
+"""Choosing a device, and what it can do."""
+
+from functools import cache
+
+import psutil
+import torch
+
+from medkg.errors import InputError
+
+
+def choose_device(name: str) -> torch.device:
+    """`auto` is CUDA when present. A named device that is missing is an error."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    kind, _, number = name.partition(":")
+    if name != "cpu" and not (kind == "cuda" and (number or "0").isdecimal()):
+        raise InputError(f"unknown device {name!r}: use auto, cpu, cuda or cuda:N")
+    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
+        raise InputError(f"device {name!r} was asked for, but torch finds no such CUDA GPU")
+    return torch.device(name)
+
+
+@cache
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware multiplies it natively; emulating it is slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        abilities = torch.cpu.get_capabilities()
+        native = abilities.get("avx512_bf16", False) or abilities.get("amx_bf16", False)
+    return torch.bfloat16 if native else torch.float32
+
+
+def free_bytes(device: torch.device) -> int:
+    if device.type == "cuda":
+        return torch.cuda.mem_get_info(device)[0]
+    return int(psutil.virtual_memory().available)

@@ -1,0 +1,22 @@
+import torch
+from torch import Tensor
+
+from medkg.embeddings.models.base import Model, complex_product
+
+
+class ComplEx(Model):
+    """Re Σ h ∘ r ∘ conj(t) (Trouillon et al. 2016), with N3 (Lacroix et al. 2018)."""
+
+    has_inverse = True
+
+    def invert(self, relations: Tensor) -> Tensor:
+        real, imaginary = relations.chunk(2, -1)
+        return torch.cat([real, -imaginary], -1)
+
+    def query(self, entities: Tensor, relations: Tensor) -> Tensor:
+        return complex_product(entities, *relations.chunk(2, -1))
+
+    def entity_penalty(self, entities: Tensor) -> Tensor:
+        real, imaginary = entities.chunk(2, -1)
+        squares = real * real + imaginary * imaginary + 1e-12
+        return (squares * squares.sqrt()).sum(-1)

@@ -1,0 +1,15 @@
+from torch import Tensor
+
+from medkg.embeddings.models.base import Model
+
+
+class DistMult(Model):
+    """Σ h ∘ r ∘ t (Yang et al. 2015)."""
+
+    has_inverse = True
+
+    def invert(self, relations: Tensor) -> Tensor:
+        return relations
+
+    def query(self, entities: Tensor, relations: Tensor) -> Tensor:
+        return entities * relations

@@ -1,0 +1,15 @@
+from torch import Tensor
+
+from medkg.embeddings.models.base import DistanceModel
+
+
+class TransE(DistanceModel):
+    """-|h + r - t| (Bordes et al. 2013)."""
+
+    has_inverse = True
+
+    def invert(self, relations: Tensor) -> Tensor:
+        return -relations
+
+    def query(self, entities: Tensor, relations: Tensor) -> Tensor:
+        return entities + relations

@@ -1,0 +1,24 @@
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from medkg.embeddings.models.base import DistanceModel
+
+
+class TransH(DistanceModel):
+    """-|P(h) + r - P(t)|, P(e) = e - (w·e) w for a unit normal w (Wang et al. 2014).
+
+    A relation's row is r, then w.
+    """
+
+    keyed = True
+
+    def initial_relations(self, count: int) -> Tensor:
+        return torch.randn(count, 2 * self.dimension) * self.spread
+
+    def query(self, entities: Tensor, relations: Tensor) -> Tensor:
+        return self.key(entities, relations) + relations[..., : self.dimension]
+
+    def key(self, entities: Tensor, relations: Tensor) -> Tensor:
+        normal = normalize(relations[..., self.dimension :], dim=-1)
+        return entities - (entities @ normal.mT) * normal

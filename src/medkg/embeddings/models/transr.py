@@ -1,0 +1,29 @@
+import torch
+from torch import Tensor
+
+from medkg.embeddings.models.base import DistanceModel, within_unit_ball
+from medkg.embeddings.similarities import dot
+
+
+class TransR(DistanceModel):
+    """-|P(h) + r - P(t)|, P(e) = M e, kept within the unit ball (Lin et al. 2015).
+
+    A relation's row is r, then A. M = I + A / 4√d, so training starts as TransE does.
+    """
+
+    keyed = True
+    sharpness = 12.0
+
+    def initial_relations(self, count: int) -> Tensor:
+        return torch.zeros(count, self.dimension * (1 + self.dimension))
+
+    def matrix(self, relations: Tensor) -> Tensor:
+        size = self.dimension
+        change = relations[..., size:].reshape(-1, size, size)
+        return torch.eye(size, device=relations.device).add(change, alpha=size**-0.5 / 4)
+
+    def query(self, entities: Tensor, relations: Tensor) -> Tensor:
+        return self.key(entities, relations) + relations[..., : self.dimension]
+
+    def key(self, entities: Tensor, relations: Tensor) -> Tensor:
+        return within_unit_ball(dot(entities, self.matrix(relations)), self.norm)

@@ -1,0 +1,69 @@
+"""Row-wise Adagrad for the tables, and AdamW for what is dense."""
+
+import torch
+from torch import Tensor
+from torch.optim.adamw import adamw
+
+from medkg.embeddings import distributed
+from medkg.embeddings.embedder import Embedder
+from medkg.embeddings.sparse import Table
+
+_DENSE_RATE = 3e-3
+_DENSE_DECAY = 0.01
+
+
+class Optimizer:
+    """With `optimizer="adamw"` the tables are dense too, so every step costs their whole size."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        recipe = embedder.recipe
+        self.rate = recipe.learning_rate or embedder.model.learning_rate
+        self.sparse = recipe.optimizer == "adagrad"
+        self.tables = [module for module in embedder.modules() if isinstance(module, Table)]
+        self.parameters: list[Tensor] = list(embedder.parameters())
+        self.dense = self.parameters + ([] if self.sparse else [t.weight for t in self.tables])
+        self.squares = [t.weight.new_zeros(len(t.weight)) for t in self.tables if self.sparse]
+        self.means = [torch.zeros_like(tensor) for tensor in self.dense]
+        self.variances = [torch.zeros_like(tensor) for tensor in self.dense]
+        self.counts = [tensor.new_zeros(()) for tensor in self.dense]
+
+    def state(self) -> dict[str, Tensor]:
+        tensors = (*self.squares, *self.means, *self.variances, *self.counts)
+        return {f"optimizer.{i}": tensor for i, tensor in enumerate(tensors)}
+
+    @torch.no_grad()
+    def step(self, fraction: float) -> None:
+        """Apply the gradients, at `fraction` of the learning rate."""
+        gradients = []
+        for parameter in self.parameters:
+            gradient = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
+            gradients.append(distributed.summed(gradient.contiguous()))
+            parameter.grad = None
+        for number, table in enumerate(self.tables):
+            ids, rows = distributed.summed_rows(*table.pop_gradient())
+            if self.sparse:
+                squares = self.squares[number]
+                sizes = torch.linalg.vector_norm(rows, dim=1).square_().div_(rows.shape[1])
+                squares[ids] = totals = sizes.add_(squares[ids])
+                rates = totals.add(1e-16).rsqrt_().mul_(-self.rate * table.rate * fraction)
+                table.weight.index_add_(0, ids, rows.mul_(rates.unsqueeze(1)))
+            else:
+                gradients.append(torch.zeros_like(table.weight).index_copy_(0, ids, rows))
+        if self.dense:
+            # The function, as the class imports torch's compiler, which takes a second.
+            adamw(
+                self.dense,
+                gradients,
+                self.means,
+                self.variances,
+                [],
+                self.counts,
+                fused=True,
+                amsgrad=False,
+                beta1=0.9,
+                beta2=0.999,
+                lr=(_DENSE_RATE if self.sparse else self.rate) * fraction,
+                weight_decay=_DENSE_DECAY,
+                eps=1e-8,
+                maximize=False,
+            )

@@ -1,0 +1,161 @@
+"""Training batches: blocks of queries that share their candidate answers.
+
+A block's candidates are one true answer of each query, topped up with uniformly drawn entities.
+Every known answer that lands among them is a positive, and the rest are negatives. Both are
+weighted by the inverse of their chance to be drawn, so the block estimates a softmax over all
+entities.
+"""
+
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from medkg.embeddings.answers import AnswerIndex, Ints
+
+_GOLDEN_RATIO = 0.6180339887498949
+
+
+@dataclass(frozen=True)
+class Batch:
+    """G blocks of B queries and C candidates, with P positives in all."""
+
+    entities: Tensor  # [G, B]
+    relations: Tensor  # [G, B], or [G, 1] where each block has one relation
+    candidates: Tensor  # [G, C]
+    log_weights: Tensor  # [G, C]: how many entities each candidate stands for
+    answers: Tensor  # [G, B]: the column of each query's drawn answer
+    chance: Tensor  # [G, B]: a uniform number for each query, for the trainer's own draws
+    positives: Tensor  # [P]: places in the flattened [G, B, C] scores
+    positive_weights: Tensor  # [P]: sums to one in each row
+
+
+@numba.njit(cache=True, nogil=True)
+def _fill_blocks(
+    queries: Ints,
+    drawn: Ints,
+    uniform: Ints,
+    starts: Ints,
+    answers: Ints,
+    column_of: NDArray[np.int32],
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """Choose distinct candidates and find the positives. `column_of` is scratch, all -1."""
+    blocks, size = queries.shape
+    width = uniform.shape[1]
+    candidates = np.empty((blocks, width), np.int64)
+    answer_columns = np.empty((blocks, size), np.int64)
+    capacity = 1
+    for query in queries.ravel():
+        capacity += min(starts[query + 1] - starts[query], width)
+    rows, columns = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
+    found = 0
+    for block in range(blocks):
+        filled = 0
+        for row in range(size):
+            entity = drawn[block, row]
+            if column_of[entity] < 0:
+                column_of[entity], candidates[block, filled] = filled, entity
+                filled += 1
+            answer_columns[block, row] = column_of[entity]
+        for entity in uniform[block]:
+            if filled < width and column_of[entity] < 0:
+                column_of[entity], candidates[block, filled] = filled, entity
+                filled += 1
+        for row in range(size):
+            query = queries[block, row]
+            for entity in answers[starts[query] : starts[query + 1]]:
+                # Written always and kept if it is a candidate: a branch here is mispredicted.
+                rows[found], columns[found] = block * size + row, column_of[entity]
+                found += column_of[entity] >= 0
+        column_of[candidates[block]] = -1
+    return candidates, answer_columns, rows[:found], columns[:found]
+
+
+class Sampler:
+    """Draws the batch of any step from the seed alone, so that a run can resume.
+
+    A query with n answers is drawn in proportion to n ** `frequency_power`. With
+    `by_relation`, the queries of a block share one relation. Triples must be distinct.
+    """
+
+    def __init__(
+        self,
+        index: AnswerIndex,
+        *,
+        blocks: int,
+        queries: int,
+        negatives: int,
+        frequency_power: float,
+        by_relation: bool,
+        seed: tuple[int, ...],
+    ) -> None:
+        self.index, self.blocks, self.seed = index, blocks, seed
+        self.by_relation = by_relation
+        self.size = min(queries, len(index.answers))
+        self.width = min(self.size + negatives, index.entity_count)
+        self.counts = np.diff(index.starts)
+        weights = self.counts**frequency_power
+        self.cumulative = np.cumsum(weights)
+        pools = index.relations if by_relation else np.zeros_like(index.relations)
+        self.pool_weights = np.bincount(pools, weights)
+        self.pool_starts = np.cumsum(self.pool_weights) - self.pool_weights
+        # How likely one draw from a pool is to bring each entity in as an answer.
+        self.answer_keys, inverse = np.unique(
+            np.repeat(pools, self.counts) * index.entity_count + index.answers, return_inverse=True
+        )
+        shares = weights / self.counts / self.pool_weights[pools]
+        self.answer_shares = np.bincount(inverse, np.repeat(shares, self.counts))
+        self.offsets = np.random.default_rng(seed).random((blocks, self.size))
+        self.column_of = np.full(index.entity_count, -1, np.int32)
+
+    @property
+    def steps_per_pass(self) -> float:
+        return float(self.cumulative[-1]) / (self.blocks * self.size)
+
+    def batch(self, step: int, device: torch.device) -> Batch:
+        index, random = self.index, np.random.default_rng([*self.seed, step])
+        pools = random.choice(
+            len(self.pool_weights), (self.blocks, 1), p=self.pool_weights / self.pool_weights.sum()
+        )
+        # One query from each of B equal strata, swept evenly: like epochs, with no shuffle to keep.
+        places = (np.arange(self.size) + (self.offsets + step * _GOLDEN_RATIO) % 1) / self.size
+        queries = np.searchsorted(
+            self.cumulative[:-1], self.pool_starts[pools] + places * self.pool_weights[pools]
+        )
+        drawn = index.answers[index.starts[queries] + random.integers(self.counts[queries])]
+        uniform = np.stack(
+            [random.choice(index.entity_count, self.width, replace=False) for _ in pools]
+        )
+        candidates, answers, rows, columns = _fill_blocks(
+            queries, drawn, uniform, index.starts, index.answers, self.column_of
+        )
+        chance = self._chance(pools, candidates, answers.max(axis=1, keepdims=True) + 1)
+        missed = (1 - chance[rows // self.size, columns]) * (1 - 1 / self.counts[queries]).flat[
+            rows
+        ]
+        weights = 1 / (1 - missed)
+        weights /= np.bincount(rows, weights)[rows]
+        arrays = (
+            index.entities[queries],
+            pools if self.by_relation else index.relations[queries],
+            candidates,
+            -np.log(chance).astype(np.float32),
+            answers,
+            random.random(queries.shape, np.float32),
+            rows * self.width + columns,
+            weights.astype(np.float32),
+        )
+        return Batch(*(torch.from_numpy(array).to(device) for array in arrays))
+
+    def _chance(self, pools: Ints, candidates: Ints, as_answers: Ints) -> NDArray[np.float64]:
+        """Each candidate's chance to be in its block, as an answer or by the uniform draw."""
+        total = self.index.entity_count
+        keys = pools * total + candidates
+        found = np.searchsorted(self.answer_keys[:-1], keys)
+        share = np.where(self.answer_keys[found] == keys, self.answer_shares[found], 0)
+        missed_by_uniform = (total - self.width) / np.maximum(total - as_answers, 1)
+        chance: NDArray[np.float64] = 1 - (1 - share) ** self.size * missed_by_uniform
+        return chance

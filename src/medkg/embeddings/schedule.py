@@ -1,0 +1,78 @@
+"""When to change phase and when to stop.
+
+Phase one runs at the full learning rate until validation stops improving. Phase two takes as many
+steps again, while the rate falls to zero. A recipe with `epochs` has two cosine phases instead.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+_FIRST_CHECK = 100  # steps, and at least one epoch
+_CHECK_GROWTH = 1.4
+_SMALLEST_GAIN = 0.01  # of the best validation MRR
+_PATIENCE = 2
+_FEWEST_STEPS = 150
+_UNVALIDATED_EPOCHS = 60
+_PHASE_ONE_SHARE = 0.4  # of a time limit
+
+
+@dataclass
+class Schedule:
+    """Plain numbers, so that a checkpoint can hold it."""
+
+    time_limit: float | None
+    cosine: bool
+    length: int | None  # of each phase, once it is known
+    next_check: int
+    step: int = 0
+    seconds: float = 0.0
+    phase: int = 1
+    phase_start: tuple[int, float] = (0, 0.0)
+    stale_checks: int = 0
+    history: list[dict[str, float]] = field(default_factory=list)
+    losses: list[float] = field(default_factory=list)
+
+    @classmethod
+    def plan(
+        cls, epochs: float | None, epoch_steps: float, validated: bool, time_limit: float | None
+    ) -> "Schedule":
+        length = None
+        if epochs:
+            length = math.ceil(epochs * epoch_steps)
+        elif not validated:
+            length = max(_FEWEST_STEPS, math.ceil(_UNVALIDATED_EPOCHS * epoch_steps))
+        return cls(time_limit, bool(epochs), length, max(_FIRST_CHECK, math.ceil(epoch_steps)))
+
+    @property
+    def wants_check(self) -> bool:
+        return self.length is None and self.step >= self.next_check
+
+    def record_check(self, mrr: float) -> None:
+        best = max((check["valid_mrr"] for check in self.history), default=0)
+        self.stale_checks = 0 if mrr > best * (1 + _SMALLEST_GAIN) else self.stale_checks + 1
+        self.history.append({"step": self.step, "seconds": self.seconds, "valid_mrr": mrr})
+        self.next_check = math.ceil(self.step * _CHECK_GROWTH)
+        if self.stale_checks == _PATIENCE:
+            self.length = self.step
+
+    @property
+    def completion(self) -> float:
+        """Of this phase, from 0 to 1: by steps or by time, whichever is further."""
+        first_step, first_second = self.phase_start
+        by_steps = (self.step - first_step) / self.length if self.length else 0
+        if self.time_limit is None or self.step == first_step:
+            return by_steps
+        end = self.time_limit * (_PHASE_ONE_SHARE if self.phase == 1 else 1)
+        return max(by_steps, (self.seconds - first_second) / max(end - first_second, 1e-9))
+
+    @property
+    def rate(self) -> float:
+        if self.cosine:
+            return (1 + math.cos(math.pi * self.completion)) / 2
+        return 1 if self.phase == 1 else 1 - self.completion
+
+    def next_phase(self) -> None:
+        self.phase += 1
+        self.phase_start = (self.step, self.seconds)
+        # Cut short by time, phase one leaves the rest of the time to phase two.
+        self.length = self.length or 4 * self.step

@@ -1,0 +1,39 @@
+"""Embedding tables whose gradients cover only the rows that a batch touches."""
+
+import torch
+from torch import Tensor, nn
+
+
+class Table(nn.Module):
+    """Rows of learned values. In training, each lookup is remembered for the optimizer."""
+
+    weight: Tensor
+
+    def __init__(self, weight: Tensor, rate: float = 1.0) -> None:
+        super().__init__()
+        self.register_buffer("weight", weight)
+        self.rate = rate  # scales the learning rate
+        self._lookups: list[tuple[Tensor, Tensor]] = []
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """Rows for distinct `ids`, once per step."""
+        rows = self.weight.index_select(0, ids)
+        if torch.is_grad_enabled():
+            self._lookups.append((ids, rows.requires_grad_()))
+        return rows
+
+    def repeated(self, ids: Tensor) -> Tensor:
+        """Rows for `ids` of any shape, which may repeat."""
+        distinct, places = ids.unique(return_inverse=True)
+        return take(self(distinct), places)
+
+    def pop_gradient(self) -> tuple[Tensor, Tensor]:
+        """The distinct rows touched since the last call, and their gradients."""
+        ((ids, rows),) = self._lookups
+        self._lookups.clear()
+        return ids, torch.zeros_like(rows) if rows.grad is None else rows.grad
+
+
+def take(rows: Tensor, places: Tensor) -> Tensor:
+    """`rows[places]`, with a backward pass several times faster than indexing's."""
+    return rows.index_select(0, places.flatten()).view(*places.shape, -1)

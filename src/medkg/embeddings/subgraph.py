@@ -1,0 +1,122 @@
+"""A pulled graph, held in DGL: its neighbourhoods, and which of its facts are held out."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from medkg.embeddings.answers import Ints
+from medkg.embeddings.dgl_backend import dgl
+from medkg.graph_schema.relations import Relation
+
+FAN_OUT = 500
+GATE_SHARE, GATE_FACTS = 0.01, 2000
+_VALID_SHARE, _VALID_FACTS = 0.05, 1500
+
+Mask = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]
+
+
+@dataclass(frozen=True)
+class Subgraph:
+    """Node i of `graph` is `ids[i]`, and its edges have a `relation` that indexes `relations`."""
+
+    ids: list[str]
+    relations: list[str]
+    graph: Any
+
+    @classmethod
+    def of(cls, ids: list[str], relations: list[str], triples: Ints) -> "Subgraph":
+        heads, types, tails = torch.from_numpy(np.ascontiguousarray(triples.T))
+        graph = dgl.graph((heads, tails), num_nodes=len(ids))
+        graph.edata["relation"] = types
+        return cls(ids, relations, graph)
+
+    @cached_property
+    def triples(self) -> Ints:
+        heads, tails = self.graph.edges()
+        return torch.stack([heads, self.graph.edata["relation"], tails], 1).numpy()
+
+    @property
+    def linked(self) -> Mask:
+        return np.asarray(self.graph.in_degrees() + self.graph.out_degrees() > 0)
+
+    def among(self, nodes: Ints) -> "Subgraph":
+        """These nodes, in this order, with the facts between them."""
+        graph = dgl.node_subgraph(self.graph, torch.from_numpy(nodes), store_ids=False)
+        used, graph.edata["relation"] = graph.edata["relation"].unique(return_inverse=True)
+        ids = [self.ids[node] for node in nodes.tolist()]
+        return Subgraph(ids, [self.relations[number] for number in used.tolist()], graph)
+
+    def around(self, centres: Sequence[int], hops: int) -> tuple["Subgraph", int]:
+        """What lies within `hops`, and how many hubs were cut to `FAN_OUT` neighbours.
+
+        A hub keeps the neighbours whose ids hash highest, so the choice is the same each time.
+        """
+        graph = dgl.to_bidirected(dgl.graph(self.graph.edges(), num_nodes=len(self.ids)))
+        priorities = torch.from_numpy(self._id_hashes.astype(np.float64))
+        graph.edata["priority"] = priorities[graph.edges()[0]]
+        reached = np.zeros(len(self.ids), bool)
+        frontier, capped = np.unique(centres), 0
+        for _ in range(hops):
+            if not len(frontier):
+                break
+            reached[frontier] = True
+            seeds = torch.from_numpy(frontier)
+            capped += int((graph.in_degrees(seeds) > FAN_OUT).sum())
+            found = dgl.sampling.select_topk(graph, FAN_OUT, "priority", seeds).edges()[0].numpy()
+            frontier = np.unique(found[~reached[found]])
+        reached[frontier] = True
+        return self.among(np.flatnonzero(reached)), capped
+
+    def split(self) -> tuple[Ints, Ints, Ints]:
+        """Training, validation and gate triples, chosen by a hash of each fact's two ends.
+
+        All facts between two entities, or between their `THE_SAME_AS` twins, fall on one side, so
+        none is given away by its inverse or its twin. An entity's last fact is never held out.
+        """
+        triples = self.triples
+        same = np.array([name == Relation.THE_SAME_AS for name in self.relations])[triples[:, 1]]
+        ends = self._twin_hashes(triples[same])[triples[:, ::2]]
+        pairs = _mix(ends.min(1) ^ _mix(ends.max(1)))
+        gate = self._hold_out(pairs, ~same, np.ones_like(same), GATE_SHARE, GATE_FACTS)
+        valid = self._hold_out(~pairs, ~same & ~gate, ~gate, _VALID_SHARE, _VALID_FACTS)
+        return triples[~gate & ~valid], triples[valid], triples[gate]
+
+    @cached_property
+    def _id_hashes(self) -> Hashes:
+        digests = (hashlib.blake2b(key.encode(), digest_size=8).digest() for key in self.ids)
+        return np.frombuffer(b"".join(digests), "<u8")
+
+    def _twin_hashes(self, links: Ints) -> Hashes:
+        size = len(self.ids)
+        matrix = coo_array((np.ones(len(links)), (links[:, 0], links[:, 2])), shape=(size, size))
+        count, groups = connected_components(matrix, directed=False)
+        lowest = np.full(count, np.iinfo(np.uint64).max, np.uint64)
+        np.minimum.at(lowest, groups, self._id_hashes)
+        return np.asarray(lowest[groups])
+
+    def _hold_out(self, pairs: Hashes, free: Mask, usable: Mask, share: float, most: int) -> Mask:
+        held = free & (pairs < np.uint64(share * 2**64))
+        if held.sum() > most:
+            held &= pairs < np.partition(pairs[held], most)[most]
+        ends = self.triples[:, ::2]
+        remaining = np.bincount(ends[usable & ~held].ravel(), minlength=len(self.ids))
+        chosen = np.flatnonzero(held)
+        stranding = pairs[chosen[(remaining[ends[chosen]] == 0).any(1)]]
+        held[chosen[np.isin(pairs[chosen], stranding)]] = False
+        return held
+
+
+def _mix(values: Hashes) -> Hashes:
+    """SplitMix64's finalizer."""
+    values = (values ^ values >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ values >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return values ^ values >> np.uint64(31)

@@ -1,0 +1,29 @@
+"""Every failure that a user can act on. Messages are one line and name the cause."""
+
+
+class MedkgError(Exception):
+    """The root of medkg's errors."""
+
+
+class InputError(MedkgError):
+    """A file, option or query cannot be used as given. Nothing was changed."""
+
+
+class NotFoundError(MedkgError):
+    """A name matches no entity, relation or space."""
+
+
+class AmbiguousNameError(MedkgError):
+    """A name matches several entities."""
+
+
+class DatabaseError(MedkgError):
+    """Neo4j cannot be reached, or holds something that medkg cannot work with."""
+
+
+class LockedError(MedkgError):
+    """Another writer holds the lease."""
+
+
+class TrainingError(MedkgError):
+    """An encoder or a training run failed. Nothing was published."""

@@ -1,0 +1,1 @@
+"""Readers fill a stage; a plan compares it with the graph; a writer applies the difference."""

@@ -1,0 +1,99 @@
+"""Concentrations as HMDB's curators typed them, and their units."""
+
+import math
+import re
+import unicodedata
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+
+class Amount(NamedTuple):
+    """`<x` has only `high`, and `>x` only `low`. `spread` is the figure after a ±."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    spread: float | None = None
+
+
+_NUMBER = r"(?:[1-9]\d{0,2}(?:,\d{3})+(?=\.)\.\d+|\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
+_RANGE = rf"(?P<censored><)? ?(?P<low>{_NUMBER}) ?(?:-|to) ?(?P<high>{_NUMBER})"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        rf"(?P<value>{_NUMBER})(?: ?± ?(?P<spread>{_NUMBER}))?(?: ?\( ?{_RANGE} ?\))?",
+        rf"(?P<value>{_NUMBER}) ?\( ?±? ?(?P<spread>{_NUMBER}) ?\)",
+        _RANGE,
+        rf"(?:<=?|≤) ?(?P<high>{_NUMBER})",
+        rf"(?:>=?|≥) ?(?P<low>{_NUMBER})",
+    )
+]
+# Letters only, as Pint would evaluate any arithmetic that it is given.
+_UNIT = re.compile(
+    r"([a-zμ]+(?:/(?:[1-9]\d{0,3} ?)?[a-zμ]+)?)(?: (?:of )?([a-z ]+))?", re.IGNORECASE
+)
+_STANDARD_UNITS = ("uM", "umol/mmol", "nmol/g")
+
+
+def parse_amount(text: str) -> Amount | None:
+    """None for damaged text. A bare range's value is its midpoint."""
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    text = re.sub(r"\+ ?/? ?-", "±", re.sub("[\u2010-\u2015\u2212]", "-", text))
+    for form in _FORMS:
+        if len(text) < 100 and (match := form.fullmatch(text)):
+            parts = {name: part for name, part in match.groupdict().items() if part}
+            censored = parts.pop("censored", None)
+            amount = Amount(**{name: float(part.replace(",", "")) for name, part in parts.items()})
+            if amount.low is None or amount.high is None:
+                return amount
+            low = 0.0 if censored else amount.low
+            value = (low + amount.high) / 2 if amount.value is None else amount.value
+            return amount._replace(value=value, low=low) if low <= value <= amount.high else None
+    return None
+
+
+def standard_unit(text: str, molar_mass: float | None) -> tuple[str, float] | None:
+    """The standard unit for `text`, and the factor that converts to it; None if there is none.
+
+    What a unit refers to stays in its name: `umol/mmol creatinine`, `nmol/g wet feces`.
+    """
+    found = _conversion(" ".join(unicodedata.normalize("NFKC", text).split()))
+    if found is None:
+        return None
+    unit, factor, by_mass = found
+    if by_mass:
+        return (unit, factor / molar_mass) if molar_mass else None
+    return unit, factor
+
+
+@lru_cache(maxsize=256)
+def _conversion(text: str) -> tuple[str, float, bool] | None:
+    match = _UNIT.fullmatch(text)
+    if not match:
+        return None
+    written, basis = match[1], (match[2] or "").lower()
+    if written in _STANDARD_UNITS:  # nearly all of HMDB, which spares loading Pint
+        return f"{written} {basis}".strip(), 1.0, False
+    above, _, below = written.partition("/")
+    registry = _registry()
+    try:
+        amount = registry.Quantity(1.0, above)
+        by_mass = amount.check("[mass]")
+        amount = amount / registry("g/mol") if by_mass else amount
+        if per := re.fullmatch(r"(\d*) ?(.+)", below):
+            amount /= registry.Quantity(float(per[1] or 1), per[2])
+    except Exception:  # Pint's parser raises many types on text that is no unit
+        return None
+    if basis == "creatinine" and amount.is_compatible_with("nmol/g"):
+        amount *= registry("113.12 g/mol")
+    for unit in _STANDARD_UNITS:
+        if amount.is_compatible_with(unit) and math.isfinite(factor := amount.m_as(unit)):
+            return f"{unit} {basis}".strip(), float(factor), by_mass
+    return None
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    return pint.UnitRegistry()

@@ -1,0 +1,128 @@
+"""A load from start to finish: read and check everything, then write."""
+
+import gc
+import shutil
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock, Timeout
+
+from medkg.database.connection import Database
+from medkg.database.lease import Lease, hold_lease
+from medkg.database.sources import mark_finished, mark_unfinished
+from medkg.errors import MedkgError
+from medkg.graph_schema import NAME_INDEX
+from medkg.graph_schema.relations import DERIVED_SOURCE
+from medkg.images import ImageStore
+from medkg.ingest import bulk_writer
+from medkg.ingest.bolt_writer import plan_writes, write_plan
+from medkg.ingest.linking import link_equal_concepts
+from medkg.ingest.plan import Plan
+from medkg.ingest.stage import Stage
+from medkg.ingest.stored import StoredGraph
+from medkg.ingest.tidying import drop_unused, merge_accessions
+from medkg.progress import Progress, timed
+from medkg.results import LoadReport
+
+# Below this, the importer's start and the server's restart cost more than they save.
+BULK_FACTS = 1_000_000
+
+Reader = Callable[[Callable[[str], Stage]], None]
+
+
+def load(
+    database: Database, paths: Sequence[Path], read: Reader, replace: bool, progress: Progress
+) -> LoadReport:
+    """`read` fills a stage for each source in `paths`, from the function that it is given."""
+    report, home = LoadReport(), database.settings.medkg_home
+    with _scratch(home) as scratch:
+        with timed(report.seconds, "read"), _meanwhile_warming(database):
+            stages = read_stages(read, scratch)
+        report.sources = sorted(stages)
+        job = " ".join(sorted(path.resolve().name for path in paths))
+        with hold_lease(database, "medkg ingest") as lease:
+            mark_unfinished(lease, report.sources, job)
+            for source in report.sources:
+                _write(stages.pop(source), lease, replace, scratch, report, progress)
+            with timed(report.seconds, "link"):
+                link_equal_concepts(lease, Stage(DERIVED_SOURCE, scratch), report, progress)
+            with timed(report.seconds, "index"):
+                database.await_index(NAME_INDEX)
+            mark_finished(lease, report.sources, job, replace)
+    report.drop_zeros()
+    return report
+
+
+def read_stages(read: Reader, folder: Path) -> dict[str, Stage]:
+    stages: dict[str, Stage] = {}
+
+    def stage_for(source: str) -> Stage:
+        if source not in stages:
+            stages[source] = Stage(source, folder)
+        return stages[source]
+
+    # Reading keeps millions of small objects and makes no cycles, so searching for them is waste.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        read(stage_for)
+    finally:
+        if was_collecting:
+            gc.enable()
+    for stage in stages.values():
+        stage.finish()
+    return stages
+
+
+def _write(
+    stage: Stage, lease: Lease, replace: bool, scratch: Path, report: LoadReport, progress: Progress
+) -> None:
+    database = lease.database
+    report.skipped.update(stage.skipped)
+    for digest, path in stage.images.items():
+        ImageStore(database.settings.medkg_home).add(digest, path)
+    progress("Comparing with the graph")
+    with timed(report.seconds, "compare"):
+        stored = StoredGraph(database)
+        plan = Plan(stage, stored, replace, report)
+    if database.server and len(plan.facts.created) >= BULK_FACTS and bulk_writer.is_blank(database):
+        report.method = "importer"
+        bulk_writer.import_plan(plan, lease, database.server, scratch, progress)
+        return
+    with timed(report.seconds, "write"):
+        write_plan(plan, lease, progress)
+        if stored.has_entities:
+            merge_accessions(lease, plan.merges, report)
+            drop_unused(lease, stage.source, report)
+
+
+@contextmanager
+def _meanwhile_warming(database: Database) -> Iterator[None]:
+    """A server's first queries take seconds, which can pass while a long file is read."""
+
+    def warm() -> None:
+        with suppress(MedkgError):  # the load itself meets and reports it
+            plan_writes(database)
+
+    timer = threading.Timer(0.2, warm)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
+
+
+@contextmanager
+def _scratch(home: Path) -> Iterator[Path]:
+    """In the home, as /tmp is often memory. What a killed load left there is cleared."""
+    root = home / "staging"
+    root.mkdir(parents=True, exist_ok=True)
+    for lock in root.glob("*/in-use"):
+        with suppress(Timeout), FileLock(lock, timeout=0):
+            shutil.rmtree(lock.parent, ignore_errors=True)
+    with TemporaryDirectory(dir=root) as folder, FileLock(Path(folder, "in-use")):
+        yield Path(folder)

@@ -1,0 +1,65 @@
+"""P-VQA's knowledge graph. Its questions and answers are not loaded."""
+
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from pydantic import BaseModel, Field, StringConstraints
+
+from medkg.errors import InputError
+from medkg.graph_schema.kinds import Kind
+from medkg.ingest.json_files import read_json
+from medkg.ingest.stage import NO_RECORD, Stage
+from medkg.names import entity_id, name_key, relation_type
+
+T = TypeVar("T")
+
+
+class _Named(BaseModel):
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    description: str | None = None
+
+
+class _Nodes(BaseModel):
+    nodes: list[_Named]
+
+
+class _EdgeTypes(BaseModel):
+    edge_type: list[_Named]
+
+
+class _Triple(BaseModel):
+    head_id: int
+    relation_id: int
+    tail_id: list[int]
+
+
+class _Triples(BaseModel):
+    triples: list[_Triple] = Field(alias="tri-list", min_length=1)
+
+
+def read_pvqa(stage: Stage, folder: Path) -> None:
+    graph = folder / "knowledge_graph"
+    path = graph / "triple_disease2attributes.json"
+    nodes = read_json(graph / "graph_nodes.json", _Nodes).nodes
+    edge_types = read_json(graph / "graph_edge_type.json", _EdgeTypes).edge_type
+    triples = read_json(path, _Triples).triples
+    diseases = {triple.head_id for triple in triples}
+    entities = []
+    for index, node in enumerate(nodes):
+        kind = Kind.DISEASE if index in diseases else Kind.VALUE
+        identity = entity_id(kind, name_key(node.name))
+        text = (node.description or "").strip() or node.name
+        stage.record(kind, {"id": identity, "name": node.name, "text": text})
+        entities.append(stage.ids[identity])
+    for number, triple in enumerate(triples):
+        place = f"{path}, at ['tri-list'][{number}]"
+        head = _item(entities, triple.head_id, f"{place}: node")
+        relation = _item(edge_types, triple.relation_id, f"{place}: edge type").name
+        tails = [_item(entities, tail, f"{place}: node") for tail in triple.tail_id]
+        stage.add_facts(NO_RECORD, head, relation_type(relation), tails)
+
+
+def _item(items: list[T], index: int, place: str) -> T:
+    if not 0 <= index < len(items):
+        raise InputError(f"{place} {index} does not exist; there are {len(items)}, counted from 0")
+    return items[index]

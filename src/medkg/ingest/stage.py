@@ -1,0 +1,183 @@
+"""What the readers found, held until all of it is known to be good.
+
+Entities go to disk as Arrow batches. Ids are numbered, so that facts are integer columns.
+"""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+import pandas as pd
+import pyarrow as pa
+
+from medkg.errors import InputError
+from medkg.graph_schema.kinds import Kind
+from medkg.images import content_hash, read_image
+from medkg.names import entity_id, name_key
+
+MAX_ID_BYTES = 2000  # Neo4j's index takes keys of about 8 kB
+MAX_RELATIONS = 10_000  # its store takes 65,536 types, and never frees one
+NO_RECORD = -1
+_BATCH_BYTES = 8 << 20
+_SCHEMA = pa.schema([("properties", pa.large_binary())])
+
+Properties = dict[str, Any]
+
+
+class Row(NamedTuple):
+    """A record describes its entity and owns facts; a mention only names it."""
+
+    entity: int
+    kind: Kind
+    is_record: bool
+    date: str | None
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A record's statement that `old` is a former accession of `primary`."""
+
+    old: str
+    primary: str
+    date: str | None
+
+
+class Numbering(dict[str, int]):
+    """Gives each new text the next number."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+
+    def __missing__(self, text: str) -> int:
+        self.texts.append(text)
+        number = self[text] = len(self)
+        return number
+
+
+class Stage:
+    """One source's share of a load."""
+
+    def __init__(self, source: str, folder: Path) -> None:
+        self.source = source
+        self.ids, self.relations = Numbering(), Numbering()
+        self.details = Numbering()  # facts' properties, as JSON
+        self.details["{}"]
+        self.rows: list[Row] = []
+        self.claims: dict[int, Sequence[str]] = {}  # row: former accessions
+        self.images: dict[str, Path] = {}
+        self.skipped: Counter[str] = Counter()
+        self._path = folder / f"{id(self)}.arrow"
+        self._writer = pa.ipc.new_stream(str(self._path), _SCHEMA)
+        self._pending: list[bytes] = []
+        self._pending_bytes = 0
+        self._mentioned: set[int] = set()
+        self._tails = array("i")
+        self._runs = array("i")  # record, head, relation, details and count of each run of tails
+        self._frames: list[pd.DataFrame] = []
+
+    def record(self, kind: Kind, properties: Properties, date: str | None = None) -> int:
+        """Add a record and return its row, which its facts carry."""
+        if former := properties.get("secondary_accessions"):
+            self.claims[len(self.rows)] = former
+        self._add(Row(self.ids[properties["id"]], kind, True, date), _dump(properties))
+        return len(self.rows) - 1
+
+    def mention(self, kind: Kind, properties: Properties) -> int:
+        """Add an entity that facts refer to, and return its number."""
+        entity, payload = self.ids[properties["id"]], _dump(properties)
+        if hash(payload) not in self._mentioned:
+            self._mentioned.add(hash(payload))
+            self._add(Row(entity, kind, False, None), payload)
+        return entity
+
+    def concept(self, kind: Kind, name: str, **properties: Any) -> int:
+        """Mention an entity that is known by its name alone."""
+        return self.mention(
+            kind, {"id": entity_id(kind, name_key(name)), "name": name, **properties}
+        )
+
+    def image(self, path: Path) -> str:
+        """Check a picture and return the hash under which the load will store it."""
+        read_image(path)
+        digest = content_hash(path)
+        self.images[digest] = path
+        return digest
+
+    def add_facts(
+        self,
+        record: int,
+        head: int,
+        relation: str,
+        tails: list[int],
+        details: Properties | None = None,
+    ) -> None:
+        if tails:
+            number = self.details[details_json(details)] if details else 0
+            self._runs.fromlist([record, head, self.relations[relation], number, len(tails)])
+            self._tails.fromlist(tails)
+
+    def add_pairs(self, record: int, relation: str, pairs: Iterable[tuple[int, int]]) -> None:
+        for head, tail in pairs:
+            self._runs.fromlist([record, head, self.relations[relation], 0, 1])
+            self._tails.append(tail)
+
+    def add_fact_columns(self, heads: Any, relations: Any, tails: Any) -> None:
+        """Add facts that belong to no record, from arrays of numbers."""
+        columns = {"record": NO_RECORD, "head": heads, "relation": relations, "details": 0}
+        self._frames.append(pd.DataFrame({**columns, "tail": tails}, dtype=np.int32))
+
+    def finish(self) -> None:
+        self._flush()
+        self._writer.close()
+        for text in (*self.ids, *self.relations):
+            if len(text.encode()) > MAX_ID_BYTES:
+                raise InputError(f"{text[:40]!r}... is over the limit of {MAX_ID_BYTES:,} bytes")
+        if len(self.relations) > MAX_RELATIONS:
+            raise InputError(
+                f"{len(self.relations):,} relations are over the limit of {MAX_RELATIONS:,}: "
+                "are the columns in the order head, relation, tail?"
+            )
+
+    def facts(self) -> pd.DataFrame:
+        """Columns `record`, `head`, `relation`, `details` and `tail`, repeats included."""
+        runs = np.frombuffer(self._runs, np.int32).reshape(-1, 5)
+        names = ("record", "head", "relation", "details")
+        columns = {name: np.repeat(runs[:, i], runs[:, 4]) for i, name in enumerate(names)}
+        columns["tail"] = np.frombuffer(self._tails, np.int32)
+        return pd.concat([pd.DataFrame(columns, copy=False), *self._frames], ignore_index=True)
+
+    def payloads(self) -> Iterator[bytes]:
+        """Each row's properties, as JSON."""
+        with pa.OSFile(str(self._path)) as file:
+            for batch in pa.ipc.open_stream(file):
+                yield from batch.column(0).to_pylist()
+
+    def _add(self, row: Row, payload: bytes) -> None:
+        self.rows.append(row)
+        self._pending.append(payload)
+        self._pending_bytes += len(payload)
+        if self._pending_bytes > _BATCH_BYTES:
+            self._flush()
+
+    def _flush(self) -> None:
+        self._writer.write_batch(pa.record_batch([self._pending], _SCHEMA))
+        self._pending, self._pending_bytes = [], 0
+
+
+def present(properties: Properties) -> Properties:
+    """Without the empty values; zero and false are values."""
+    return {key: value for key, value in properties.items() if value or value == 0}
+
+
+def details_json(details: Properties) -> str:
+    return orjson.dumps(present(details), option=orjson.OPT_SORT_KEYS).decode()
+
+
+def _dump(properties: Properties) -> bytes:
+    # Copied, as orjson's result keeps a buffer of at least a few kilobytes.
+    return bytes(memoryview(orjson.dumps(present(properties))))

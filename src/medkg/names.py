@@ -1,0 +1,50 @@
+"""How names become ids and relationship types."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from medkg.errors import InputError
+from medkg.graph_schema.kinds import Kind
+
+# Symbols that change a name's meaning: 1,2- against 12-, 3'- against 3-, Na+ against Na.
+_MEANINGFUL = re.compile(r"[^\W_]|[+<>%]|(?<=\d)'+|(?<=\d)[-,.:/ ](?= ?\d)|(?<=\()-(?=\))")
+_LOOK_ALIKES = str.maketrans("\u2019\u2032\u2013\u2212\u2010", "''---")
+_ACCESSION = re.compile(r"(HMDB|SMP)(\d{5,7})", re.IGNORECASE)
+_PREFIXES = {kind: f"{kind.name.lower()}:" for kind in Kind}
+_WORD_BREAK = re.compile(r"\s+|(?<=\w)-(?=\w)")
+
+
+@lru_cache(maxsize=4096)
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, spacing or punctuation."""
+    folded = unicodedata.normalize("NFKC", name).casefold().translate(_LOOK_ALIKES)
+    folded = " ".join(folded.split())
+    return "".join(_MEANINGFUL.findall(folded)) or folded
+
+
+def entity_id(kind: Kind, key: str) -> str:
+    return _PREFIXES[kind] + key
+
+
+def padded_accession(text: str) -> str | None:
+    """The seven-digit form of an HMDB or SMPDB accession, or None for other text."""
+    match = _ACCESSION.fullmatch(text)
+    return f"{match[1].upper()}{match[2]:0>7}" if match else None
+
+
+def relation_type(name: str) -> str:
+    """Upper snake case. Other symbols stay, as `binds+` and `binds-` are two relations."""
+    return _WORD_BREAK.sub("_", name.strip()).upper()
+
+
+def find_kind(name: str) -> Kind | None:
+    """The kind that `name` spells, in any case."""
+    key = name_key(name)
+    return next((kind for kind in Kind if kind.lower() == key), None)
+
+
+def parse_kind(name: str) -> Kind:
+    if kind := find_kind(name):
+        return kind
+    raise InputError(f"unknown kind {name!r}: use one of {', '.join(Kind)}")

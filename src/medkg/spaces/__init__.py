@@ -1,0 +1,1 @@
+"""Where the graph and its vectors meet: pull, runs, publish, search and predict."""

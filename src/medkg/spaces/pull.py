@@ -1,0 +1,112 @@
+"""Pulling a selection of the graph into DGL. Rows cost far more than list items, so it collects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from medkg.database.connection import Database, Transaction
+from medkg.database.lookup import KIND_OF_N
+from medkg.embeddings.answers import Ints
+from medkg.embeddings.subgraph import Subgraph
+from medkg.errors import InputError
+from medkg.graph_schema import MODALITIES
+from medkg.spaces.selection import PASSES, Selection
+
+_PAGE = 20_000
+_ENTITIES = f"""
+MATCH (n:Entity) WHERE n.id IS :: STRING NOT NULL AND (NOT n:Metabolite OR ({PASSES}))
+RETURN {KIND_OF_N}, collect(n.id), collect(id(n))
+"""
+# Tails that are no entities are dropped here: checking their label costs a read for each fact.
+_FACTS = """
+UNWIND $nodes AS node MATCH (h)-[r]->(t) WHERE id(h) = node {conditions}
+RETURN type(r), collect(node), collect(id(t))
+"""
+_CONTENT = """
+UNWIND $nodes AS node MATCH (n) WHERE id(n) = node AND n.{0} IS :: STRING NOT NULL
+AND coalesce('{0}' IN n.has_modality, true) RETURN collect(n.id), collect(n.{0})
+"""
+
+
+@dataclass(frozen=True)
+class Pulled:
+    """The first `linked` entities have facts; the rest have content alone."""
+
+    subgraph: Subgraph
+    linked: int
+    kinds: list[str]
+    contents: dict[str, list[str | None]]
+    capped: int
+
+
+def pull(
+    database: Database, selection: Selection, modalities: tuple[str, ...] = MODALITIES
+) -> Pulled:
+    """In an order that depends on the graph's content only, so that seeded runs repeat."""
+
+    # One transaction, as internal ids hold only within one.
+    def work(tx: Transaction) -> Pulled:
+        entities = {
+            identity: (kind, node)
+            for kind, ids, nodes in tx.run(_ENTITIES, selection.filter_parameters)
+            for identity, node in zip(ids, nodes, strict=True)
+        }
+        ids = sorted(entities)
+        whole = Subgraph.of(ids, *_facts(tx, [entities[key][1] for key in ids], selection))
+        part, capped = whole, 0
+        if selection.around:
+            if missing := set(selection.around) - entities.keys():
+                raise InputError(f"{missing.pop()} is not in the selected part of the graph")
+            part, capped = whole.around(
+                [ids.index(key) for key in selection.around], selection.hops
+            )
+        linked = part.linked
+        if not linked.any():
+            cause = "the selection holds no facts" if ids else "the graph is empty"
+            raise InputError(f"{cause}: there is nothing to embed")
+        # Filters on facts say nothing of an entity that has none, so those are left out.
+        loose = np.zeros_like(linked) if selection.sources or selection.relations else ~linked
+        if not selection.is_whole:
+            loose &= np.array([entities[key][0] == "Metabolite" for key in part.ids])
+        nodes = [entities[key][1] for key in np.array(part.ids, object)[linked | loose]]
+        found = {name: _content(tx, name, nodes) for name in modalities}
+        loose &= np.array([any(key in column for column in found.values()) for key in part.ids])
+        part = part.among(np.concatenate([np.flatnonzero(linked), np.flatnonzero(loose)]))
+        return Pulled(
+            part,
+            int(linked.sum()),
+            [entities[key][0] for key in part.ids],
+            {name: [column.get(key) for key in part.ids] for name, column in found.items()},
+            capped,
+        )
+
+    return database.reading(work)
+
+
+def _facts(tx: Transaction, nodes: list[int], selection: Selection) -> tuple[list[str], Ints]:
+    conditions = "AND type(r) IN $relations" if selection.relations else ""
+    if selection.sources:
+        conditions += " AND any(source IN r.sources WHERE source IN $sources)"
+    query, index = _FACTS.format(conditions=conditions), pd.Index(nodes)
+    filters = {"relations": list(selection.relations), "sources": list(selection.sources)}
+    pairs: dict[str, list[Ints]] = {}
+    for start in range(0, len(nodes), _PAGE):
+        for relation, *ends in tx.run(query, filters, nodes=nodes[start : start + _PAGE]):
+            heads, tails = (index.get_indexer(pd.Index(np.array(end, np.int64))) for end in ends)
+            pairs.setdefault(relation, []).append((heads * len(nodes) + tails)[tails >= 0])
+    relations = sorted(pairs)
+    triples = [np.empty((0, 3), np.int64)]
+    for number, relation in enumerate(relations):
+        keys = np.sort(np.concatenate(pairs[relation]))
+        heads, tails = np.divmod(keys[np.diff(keys, prepend=-1) > 0], len(nodes))
+        triples.append(np.stack([heads, np.full_like(heads, number), tails], 1))
+    return relations, np.concatenate(triples)
+
+
+def _content(tx: Transaction, modality: str, nodes: list[int]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for start in range(0, len(nodes), _PAGE):
+        for ids, values in tx.run(_CONTENT.format(modality), nodes=nodes[start : start + _PAGE]):
+            found.update(zip(ids, values, strict=True))
+    return found

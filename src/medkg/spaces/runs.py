@@ -1,0 +1,149 @@
+"""A run's immutable folder in the home: what was learned, and from what."""
+
+import hashlib
+import json
+import secrets
+import threading
+from dataclasses import asdict
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from medkg.embeddings.answers import Ints
+from medkg.embeddings.embedder import Embedder
+from medkg.embeddings.encoders import Encoder, encoder_for
+from medkg.embeddings.fusion import Features
+from medkg.embeddings.recipe import Recipe
+from medkg.errors import DatabaseError, InputError, NotFoundError
+from medkg.images import ImageStore, content_hash
+from medkg.spaces.pull import Pulled
+from medkg.spaces.registry import Space
+
+FORMAT_VERSION = 1
+_MANIFEST, _WEIGHTS, _ENTITIES = "run.json", "weights.safetensors", "entities.parquet"
+
+
+def new_run_id() -> str:
+    return f"{datetime.now(UTC):%Y%m%d_%H%M%S}_{secrets.token_hex(4)}"
+
+
+def save_run(
+    folder: Path,
+    pulled: Pulled,
+    embedder: Embedder,
+    vectors: Tensor,
+    gate: Ints,
+    notes: dict[str, Any],
+) -> str:
+    """Returns the checksum of the manifest, which holds those of the other files."""
+    folder.mkdir(parents=True)
+    tensors = {"vectors": vectors, "gate": torch.from_numpy(gate), **embedder.state_dict()}
+    save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, folder / _WEIGHTS)
+    hashes = {
+        f"{modality}_hash": pa.array(
+            [hashlib.sha256(text.encode()).digest()[:16] if text else None for text in column],
+            pa.binary(16),
+        )
+        for modality, column in pulled.contents.items()
+    }
+    subgraph = pulled.subgraph
+    pq.write_table(
+        pa.table({"id": subgraph.ids, "kind": pulled.kinds, **hashes}), folder / _ENTITIES
+    )
+    # Hosts may share the folder, and safetensors writes for its owner only.
+    (folder / _WEIGHTS).chmod((folder / _ENTITIES).stat().st_mode)
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "medkg": version("medkg"),
+        "recipe": asdict(embedder.recipe),
+        "trained_entities": embedder.entity_count,
+        "widths": embedder.widths,
+        "relations": _kinds_by_relation(pulled),
+        "files": {name: content_hash(folder / name) for name in (_WEIGHTS, _ENTITIES)},
+        **notes,
+    }
+    (folder / _MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+    return content_hash(folder / _MANIFEST)
+
+
+def _kinds_by_relation(pulled: Pulled) -> dict[str, dict[str, list[str]]]:
+    """In the order of the model's rows."""
+    names, kinds = np.unique(pulled.kinds, return_inverse=True)
+    heads, relations, tails = pulled.subgraph.triples.T
+    seen = np.zeros((len(pulled.subgraph.relations), 2, len(names)), bool)
+    seen[relations, 0, kinds[heads]] = seen[relations, 1, kinds[tails]] = True
+    return {
+        relation: {"head": names[head].tolist(), "tail": names[tail].tolist()}
+        for relation, (head, tail) in zip(pulled.subgraph.relations, seen, strict=True)
+    }
+
+
+class Run:
+    """A space's run, loaded on the CPU. A missing, altered or newer one is refused."""
+
+    def __init__(self, home: Path, space: Space) -> None:
+        self.home, self.space = home, space
+        folder = home / "runs" / space.run
+        self._verify(folder / _MANIFEST, space.checksum)
+        self.manifest = manifest = json.loads((folder / _MANIFEST).read_bytes())
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise DatabaseError(f"{folder} was written by a newer medkg: upgrade medkg")
+        for name, checksum in manifest["files"].items():
+            self._verify(folder / name, checksum)
+        settings = manifest["recipe"]
+        self.recipe = Recipe(**settings | {"modalities": tuple(settings["modalities"])})
+        self.relations: dict[str, dict[str, list[str]]] = manifest["relations"]
+        entities = pq.read_table(folder / _ENTITIES, columns=["id", "kind"])
+        self.ids: list[str] = entities["id"].to_pylist()
+        self.kinds = np.array(entities["kind"].to_pylist())
+        self.rows = {identity: row for row, identity in enumerate(self.ids)}
+        tensors = load_file(folder / _WEIGHTS)
+        self.vectors, self.gate = tensors.pop("vectors"), tensors.pop("gate")
+        with torch.random.fork_rng([]):
+            self.embedder = Embedder(
+                self.recipe, manifest["trained_entities"], len(self.relations), manifest["widths"]
+            )
+        self.embedder.load_state_dict(tensors, assign=True)
+        self._encoders: dict[str, Encoder] = {}
+        self._encoding = threading.Lock()  # a tokenizer serves one thread at a time
+
+    def _verify(self, path: Path, checksum: str) -> None:
+        if not path.exists() or content_hash(path) != checksum:
+            state = "differs from the one that was published" if path.exists() else "is missing"
+            raise DatabaseError(
+                f"the run of space {self.space.name!r} {state} ({path}): use the home that "
+                "trained it, or run `medkg embed` again"
+            )
+
+    @torch.no_grad()
+    def place(self, contents: dict[str, str]) -> Tensor:
+        """The vector of something that is not in the graph, from its content by modality."""
+        features = {}
+        for modality, content in contents.items():
+            if modality not in self.embedder.widths:
+                raise NotFoundError(
+                    f"the space {self.space.name!r} learned from no {modality}: that takes an "
+                    f"mri- model, and entities that carry {modality}"
+                )
+            with self._encoding:
+                (vector,) = self._encoder(modality).encode([content]) if content.strip() else [None]
+            if vector is None:
+                raise InputError(f"{content!r} is not valid {modality.replace('smiles', 'SMILES')}")
+            features[modality] = Features(torch.tensor([0]), torch.from_numpy(vector)[None])
+        return self.embedder.views(torch.tensor([0]), features).content[0]
+
+    def _encoder(self, modality: str) -> Encoder:
+        if modality not in self._encoders:
+            revision, images = self.manifest["encoders"][modality], ImageStore(self.home)
+            self._encoders[modality] = encoder_for(
+                modality, self.recipe, torch.device("cpu"), images.path, revision
+            )
+        return self._encoders[modality]

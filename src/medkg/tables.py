@@ -1,0 +1,219 @@
+"""The one reader of tables as people save them, and the writer of exported ones."""
+
+import csv
+import gzip
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TextIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from medkg.errors import InputError
+
+MAX_LINE_CHARACTERS = 16_000_000
+LIST_SEPARATOR = "|"
+_SEPARATORS = "\t,;#|"
+_SAMPLE_ROWS = 200
+_CHUNK_ROWS = 65_536
+_CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f]"
+# What a spreadsheet would run as a formula; a plain signed number is harmless.
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*(e[+-]?\d+)?$)")
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+
+Row = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """Trimmed text cells: nothing is read as a number or as missing."""
+
+    path: Path
+    header: list[str] | None
+    columns: list[pa.ChunkedArray]
+    lines: pa.ChunkedArray  # each row's line in the file, or its number in Parquet
+    titles: int = 0  # rows of text above the table
+
+    def place(self, row: int) -> str:
+        unit = "row" if _is_parquet(self.path) else "line"
+        return f"{self.path}, {unit} {self.lines[row].as_py()}"
+
+
+def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> TextTable:
+    """Read Parquet, or UTF-8 text separated by tabs, commas, `;`, `#` or `|`, gzipped or not.
+
+    The header is the first row near the top that `is_header` accepts, if any.
+    """
+    try:
+        table = _read_parquet(path) if _is_parquet(path) else _read_text(path, is_header)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text: save it as CSV or TSV in UTF-8") from error
+    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+        raise InputError(f"{path}: cannot be read: {_reason(error)}") from error
+    if not len(table.lines):
+        raise InputError(f"{path}: holds no rows")
+    for column in table.columns:
+        row = pc.index(pc.match_substring_regex(column, _CONTROL), True).as_py()
+        if row >= 0:
+            raise InputError(f"{table.place(row)}: holds a control character, so it is not text")
+    return table
+
+
+def _reason(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error).splitlines()[0]
+
+
+def _is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in (".parquet", ".pq")
+
+
+def _read_parquet(path: Path) -> TextTable:
+    table = pq.read_table(path)
+    names = [name for name in table.column_names if not name.startswith("__index_level_")]
+    columns = []
+    for column in table.select(names).columns:
+        if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
+            column = pc.binary_join(column.cast(pa.list_(pa.string())), LIST_SEPARATOR)
+        columns.append(pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null("")))
+    return TextTable(path, names, columns, pa.chunked_array([pa.arange(1, len(table) + 1)]))
+
+
+def _read_text(path: Path, is_header: Callable[[list[str]], bool]) -> TextTable:
+    with _open(path) as file:
+        sample = list(islice(filter(str.strip, _lines(path, file)), _SAMPLE_ROWS))
+    separator = max(_SEPARATORS, key=lambda candidate: _fit(sample, candidate, is_header))
+    try:
+        return _parse(path, separator, csv.QUOTE_MINIMAL, is_header)
+    except InputError:
+        if separator in ",;":
+            raise
+    # Programs that write tabs often quote nothing, so that a quote is part of its cell.
+    return _parse(path, separator, csv.QUOTE_NONE, is_header)
+
+
+def _fit(
+    sample: list[str], separator: str, is_header: Callable[[list[str]], bool]
+) -> tuple[bool, int]:
+    """Best is a separator that yields a header, then the one that splits most lines alike."""
+    rows = [next(csv.reader([line], delimiter=separator)) for line in sample]
+    widths = [len(row) for row in rows if len(row) > 1]
+    has_header = any(len(row) > 1 and is_header([c.strip() for c in row]) for row in rows[:10])
+    if separator == "\t":  # it is rare inside a cell, so even uneven tabs are the separator
+        return has_header, len(widths)
+    return has_header, max(map(widths.count, set(widths)), default=0)
+
+
+def _open(path: Path) -> TextIO:
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, "rt", encoding="utf-8-sig", newline="")
+    return path.open(encoding="utf-8-sig", newline="")
+
+
+def _lines(path: Path, file: TextIO) -> Iterator[str]:
+    while line := file.readline(MAX_LINE_CHARACTERS):
+        if len(line) == MAX_LINE_CHARACTERS:
+            raise InputError(f"{path}: a line is over the limit of {len(line):,} characters")
+        yield line
+
+
+def _rows(path: Path, file: TextIO, separator: str, quoting: Any) -> Iterator[Row]:
+    reader = csv.reader(
+        _lines(path, file), delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
+    )
+    line = 1
+    try:
+        for cells in reader:
+            if reader.line_num > line and separator == "\t" and any("\t" in c for c in cells):
+                raise csv.Error("a quote runs on into the next row")
+            if "".join(cells).strip():
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: broken quoting ({error})") from error
+
+
+def _parse(
+    path: Path, separator: str, quoting: Any, is_header: Callable[[list[str]], bool]
+) -> TextTable:
+    with _open(path) as file:
+        rows = _rows(path, file, separator, quoting)
+        top = [(line, [cell.strip() for cell in cells]) for line, cells in islice(rows, 10)]
+        at = next((i for i, (_, cells) in enumerate(top) if is_header(cells)), None)
+        wide = (i for i, (_, cells) in enumerate(top) if sum(map(bool, cells)) > 1)
+        titles = next(wide, 0) if at is None else at
+        header = None if at is None else top[at][1]
+        first = top[titles][1] if top else []
+        width = max((i + 1 for i, cell in enumerate(first) if cell), default=0)
+        body = chain(top[titles + (header is not None) :], rows)
+        lines: list[pa.Array] = []
+        columns: list[list[pa.Array]] = [[] for _ in range(width)]
+        while chunk := list(islice(body, _CHUNK_ROWS)):
+            for line, cells in chunk:
+                if len(cells) != width:
+                    if "".join(cells[width:]).strip():
+                        raise InputError(
+                            f"{path}, line {line}: {len(cells)} cells, but row one has {width}"
+                        )
+                    cells[:] = (cells + [""] * width)[:width]
+            lines.append(pa.array([line for line, _ in chunk]))
+            for i, column in enumerate(columns):
+                column.append(pc.utf8_trim_whitespace(pa.array([cells[i] for _, cells in chunk])))
+    return TextTable(
+        path,
+        header and header[:width],
+        [pa.chunked_array(column, pa.string()) for column in columns],
+        pa.chunked_array(lines, pa.int64()),
+        titles,
+    )
+
+
+def write_table(path: Path, schema: pa.Schema, batches: Iterable[pa.Table], header: bool) -> int:
+    """Write Parquet or TSV, by `path`'s suffix, and return the row count.
+
+    TSV spreads a fixed-size list over columns, and puts `'` before would-be formulas.
+    """
+    if not _is_parquet(path) and path.suffix.lower() != ".tsv":
+        raise InputError(f"{path}: the name must end in .parquet or .tsv")
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
+    count = 0
+    try:
+        if _is_parquet(path):
+            with pq.ParquetWriter(unfinished, schema) as parquet:
+                for batch in batches:
+                    parquet.write_table(batch)
+                    count += len(batch)
+        else:
+            with unfinished.open("w", encoding="utf-8", newline="") as file:
+                tsv = csv.writer(file, delimiter="\t", lineterminator="\n")
+                if header:
+                    tsv.writerow(name for field in schema for name in _tsv_names(field))
+                for batch in batches:
+                    cells = chain.from_iterable(map(_tsv_columns, batch.columns))
+                    tsv.writerows(zip(*cells, strict=True))
+                    count += len(batch)
+        unfinished.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {_reason(error)}") from error
+    finally:
+        unfinished.unlink(missing_ok=True)
+    return count
+
+
+def _tsv_names(field: pa.Field) -> list[str]:
+    if pa.types.is_fixed_size_list(field.type):
+        return [f"{field.name}_{i}" for i in range(field.type.list_size)]
+    return [field.name]
+
+
+def _tsv_columns(column: pa.ChunkedArray) -> list[Sequence[str]]:
+    if pa.types.is_fixed_size_list(column.type):
+        numbers, size = pc.list_flatten(column).cast(pa.string()).to_pylist(), column.type.list_size
+        return [numbers[i::size] for i in range(size)]
+    return [[f"'{cell}" if _FORMULA.match(cell) else cell for cell in column.to_pylist()]]

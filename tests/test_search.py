@@ -1,0 +1,207 @@
+import json
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import medkg
+from medkg.spaces import search
+from tests.helpers import facts
+
+ROOT = Path(__file__).parent.parent
+SUGARS = {
+    "D-Fructose",
+    "D-Galactose",
+    "D-Mannose",
+    "D-Ribose",
+    "D-Maltose",
+    "Sucrose",
+    "Lactose",
+    "Sorbitol",
+}
+
+
+def test_the_demo_finds_sugars(demo_run):
+    _, result = demo_run
+    assert {row["name"] for row in result["neighbours"]} <= SUGARS
+    assert result["embedding"]["modalities"] == {"smiles": 46, "text": 46}
+
+
+@pytest.mark.parametrize("name", ["HMDB0000122", "hmdb00122", "d-glucose", " Dextrose "])
+def test_an_entity_has_many_names(demo, name):
+    assert demo.find(name).id == "HMDB0000122"
+
+
+@pytest.mark.parametrize("name", ["glucoze", 'glucose" OR *', "Glucose AND ("])
+def test_a_miss_suggests_near_names(demo, name):
+    with pytest.raises(medkg.NotFoundError, match="near names: D-Glucose"):
+        demo.find(name)
+
+
+@pytest.mark.parametrize("kind", [None, "disease", "Tissue"])
+def test_similar_is_exact_search_even_for_a_rare_kind(demo, tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(search, "CANDIDATES", 40)
+    demo.export.vectors(tmp_path / "v.parquet")
+    rows = pd.read_parquet(tmp_path / "v.parquet").set_index("id")
+    vectors = np.stack(rows["vector"])
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    rows["score"] = (1 + vectors @ vectors[rows.index.get_loc("HMDB0000122")]) / 2
+    rows = rows.drop("HMDB0000122")
+    exact = (rows[rows["kind"] == kind.title()] if kind else rows).nlargest(10, "score")
+    found = demo.similar("glucose", kind=kind)
+    assert list(found["id"]) == list(exact.index)
+    assert list(found["score"]) == pytest.approx(list(exact["score"]), abs=1e-5)
+
+
+def test_compound_filters(demo):
+    in_saliva = {"Cortisol", "Progesterone", "Testosterone", "Estradiol"}
+    assert (
+        set(demo.similar("glucose", biospecimen="saliva", status="detected")["name"]) == in_saliva
+    )
+    assert len(demo.similar("glucose", biospecimen="CSF")) == 7
+    assert demo.similar("glucose", status="predicted").empty
+    with pytest.raises(medkg.NotFoundError, match=r"unknown biospecimen 'blod'.*Blood"):
+        demo.similar("glucose", biospecimen="blod")
+
+
+def test_a_new_compound_lands_among_its_kind(demo):
+    lauric = "CCCCCCCCCCCC(=O)O"
+    assert demo.similar(smiles=lauric)["name"][0] in {
+        "Myristic acid",
+        "Palmitic acid",
+        "Stearic acid",
+    }
+    assert demo.similar(text="A five-carbon sugar from wood.", kind="Metabolite")["name"][
+        0
+    ] in SUGARS | {"D-Glucose"}
+    predicted = demo.predict(relation="has_class", smiles=lauric, top=1)
+    assert predicted["name"][0] == "Fatty Acyls"
+    assert re.fullmatch("resembles .* acid -HAS_CLASS-> Fatty Acyls", predicted["paths"][0][0])
+    with pytest.raises(medkg.InputError, match="not valid SMILES"):
+        demo.similar(smiles="C is a gas")
+
+
+def test_predictions_are_new_of_the_right_kind_and_supported(demo):
+    known = facts(demo)
+    tails = demo.predict("fructose", "Has Disease", top=100)
+    assert set(tails["kind"]) == {"Disease"}
+    assert len(tails) == len({t for _, relation, t in known if relation == "HAS_DISEASE"}) - 1
+    assert "disease:hereditaryfructoseintolerance" not in set(tails["id"])
+    assert tails["score"].is_monotonic_decreasing
+    assert tails["paths"][0][-1].startswith("D-Fructose -")
+    assert tails["paths"][0][-1].endswith(f"-HAS_DISEASE-> {tails['name'][0]}")
+    heads = demo.predict("gout", "has_disease", top=4)
+    assert set(heads["name"]) >= {"Xanthine", "Hypoxanthine"}
+    with pytest.raises(medkg.InputError, match="runs from Metabolite to Disease"):
+        demo.predict("liver", "has_disease")
+
+
+def test_threads_share_one_graph(demo):
+    with ThreadPoolExecutor(8) as pool:
+        results = list(pool.map(lambda _: list(demo.similar("leucine")["id"]), range(32)))
+    assert results == [results[0]] * 32
+
+
+def recipes():
+    pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    return [
+        query
+        for page in pages
+        for query in re.findall(r"```cypher\n(.*?)```", page.read_text(), re.S)
+    ]
+
+
+@pytest.mark.parametrize("query", recipes(), ids=lambda query: "")
+def test_every_documented_query_finds_something(demo, query):
+    assert len(demo.cypher(query, {"id": "HMDB0000122"}))
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "CREATE (:Note)",
+        "MATCH (n) DETACH DELETE n",
+        "DROP INDEX medkg_names",
+        "SHOW USERS",
+        "SHOW SETTINGS",
+        "TERMINATE TRANSACTIONS 'neo4j-transaction-0'",
+        "CALL db.clearQueryCaches()",
+        "CALL () { LOAD CSV FROM 'file:///none.csv' AS row RETURN row } RETURN row",
+    ],
+)
+def test_cypher_only_reads(demo, query):
+    with pytest.raises(medkg.InputError, match="read-only"):
+        demo.cypher(query)
+
+
+def test_cypher_values_survive_the_command_line(demo, cli):
+    query = "UNWIND [9007199254740993, null] AS n RETURN n, $text AS text, $list AS list, date('2020-01-02') AS d"
+    _, output, _ = cli("cypher", query, "--param", "text=007", "--param", "list:=[1]", "--json")
+    assert json.loads(output) == [
+        {"n": n, "text": "007", "list": [1], "d": "2020-01-02"} for n in (9007199254740993, None)
+    ]
+    _, output, _ = cli("cypher", "RETURN $x AS x", "--param", "x=[red]a\x1b[2J")
+    assert output.splitlines()[-1] == "[red]a\ufffd[2J"
+    assert (
+        "medkg_embedding"
+        not in cli("cypher", "MATCH p = (:Metabolite)-->() RETURN p LIMIT 1", "--json")[1]
+    )
+    assert len(demo.cypher("SHOW VECTOR INDEXES")) == 1
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [("similar", "glucose"), ("similar", "--smiles", "CCO"), ("predict", "glucose", "has_pathway")],
+)
+def test_commands_print_rows(demo, cli, arguments):
+    status, output, _ = cli(*arguments, "--top", 3, "--json")
+    rows = json.loads(output)
+    assert (status, len(rows)) == (0, 3)
+    assert rows[0].keys() >= {"id", "name", "score"}
+    assert rows[0]["name"] in cli(*arguments)[1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("similar",), "give either an entity"),
+        (("similar", "glucose", "--top", "0"), "top must be"),
+        (("similar", "glucose", "--top", "many"), "--top"),
+        (("similar", "glucose", "--kind", "planet"), "unknown kind"),
+        (("similar", "glucose", "--space", "other"), "there are: default"),
+        (("predict", "glucose", "has_diseas"), "HAS_DISEASE"),
+        (("cypher", "RETURN 1 +"), "line 1, column 11"),
+        (("embed", "--model", "gpt"), "unknown model"),
+        (("embed", "--device", "cuda:99"), "no such CUDA GPU"),
+        (("embed", "--hops", "2"), "needs an entity"),
+        (("embed", "--text-encoder", "no such model"), "cannot load the encoder 'no such model'"),
+        (("ingest", "hmdb", "missing.xml"), "missing.xml: cannot be read"),
+    ],
+)
+def test_a_users_error_is_one_line(demo, cli, arguments, message):
+    status, output, errors = cli(*arguments)
+    assert status in (1, 2)
+    assert output == ""
+    assert errors.splitlines()[-1].startswith("Error: ")
+    assert message in errors.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("from medkg.cli import run; run(['--help'])", {"pandas", "neo4j", "torch"}),
+        ("from medkg.cli import run; assert not run(['similar', 'glucose'])", {"torch", "numba"}),
+        ("import medkg.embeddings.evaluation", {"neo4j"}),
+    ],
+)
+def test_heavy_libraries_load_only_where_needed(demo, code, unwanted):
+    script = f"{code}; import sys; print(*sys.modules)"
+    result = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert not unwanted & set(result.stdout.splitlines()[-1].split())

@@ -1,0 +1,98 @@
+import csv
+import gzip
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from medkg import InputError
+from medkg.triple_files import read_entities, read_triples
+
+ROWS = [("nan", "treats", "NA"), ("007", "treats", "None"), ("1,2-diol; x", "treats", "NA")]
+CLEAN = "".join("\t".join(row) + "\n" for row in ROWS)
+
+
+def rows_of(path, **options):
+    triples = read_triples(path, **options)
+    return list(zip(*(triples[r].to_pylist() for r in ("head", "relation", "tail")), strict=True))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        "head\trelation\ttail\n" + CLEAN,
+        "\ufeffSubject\tPredicate\tObject\r\n" + CLEAN.replace("\n", "\r\n"),
+        "My triples, exported today\n\nHEAD\tRELATION\tTAIL\n" + CLEAN.replace("\n", "\n\t\t\n"),
+        "drug\trelation\tdisease\n" + CLEAN,
+        CLEAN.replace("\n", "\t\n").replace("\t", " \t "),
+        CLEAN.replace("\t", "|"),
+        'nan,treats,NA\n007,treats,None\n"1,2-diol; x",treats,NA\n',
+        'nan;treats;NA\n007;treats;None\n"1,2-diol; x";treats;NA\n',
+        "tail\tscore\trelation\thead\n" + "".join(f"{t}\t1\t{r}\t{h}\n" for h, r, t in ROWS),
+    ],
+)
+def test_a_file_as_people_save_it(tmp_path, text):
+    path = tmp_path / "triples.txt"
+    path.write_bytes(text.encode())
+    assert rows_of(path) == ROWS
+
+
+def test_gzip_and_parquet(tmp_path):
+    (tmp_path / "t.tsv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    pd.DataFrame(ROWS, columns=["a", "b", "c"], index=[5, 3, 9]).to_parquet(tmp_path / "t.parquet")
+    assert rows_of(tmp_path / "t.tsv.gz") == rows_of(tmp_path / "t.parquet") == ROWS
+
+
+def test_stray_quotes_in_tsv_are_text(tmp_path):
+    rows = [('"5 prime', "r", "b"), ("c", "r", '3"'), ('"big" cat', "r", "d")]
+    for count in (2, 3):
+        (tmp_path / "t.tsv").write_text("".join("\t".join(row) + "\n" for row in rows[:count]))
+        assert rows_of(tmp_path / "t.tsv") == rows[:count]
+
+
+cells = st.text("ab\"'`{},;|#\\é肺 ", min_size=1, max_size=6).map(str.strip).filter(bool)
+
+
+@given(st.lists(st.tuples(cells, cells, cells), min_size=1, max_size=5), st.sampled_from("\t,;"))
+def test_what_csv_writes_reads_back(tmp_path, rows, separator):
+    with (tmp_path / "t.csv").open("w", newline="") as file:
+        csv.writer(file, delimiter=separator).writerows([("head", "relation", "tail"), *rows])
+    assert rows_of(tmp_path / "t.csv") == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "holds no rows"),
+        (b"head,relation,tail\n", "holds no rows"),
+        (b"a\tr\tb\nc\tr\n", "line 2: the tail is missing"),
+        (b"a\tr\tb\n\nc\tr\td\te\n", "line 3: 4 cells"),
+        (b"a\tb\nc\td\n", "2 column"),
+        (b'a,r,b\nc,r,"d\n', "line 2: broken quoting"),
+        (b"a\tr\tb\x00\n", "line 1: holds a control character"),
+        ("é\tr\tb\n".encode("latin-1"), "not UTF-8"),
+        (
+            b"drug,effect,illness\na,r,b\nc,r,b\n",
+            "line 1: cannot tell whether this row is a header",
+        ),
+    ],
+)
+def test_bad_tables_name_the_file_place_and_cause(tmp_path, content, message):
+    (tmp_path / "t.tsv").write_bytes(content)
+    with pytest.raises(InputError, match=f"t.tsv.*{message}"):
+        read_triples(tmp_path / "t.tsv")
+
+
+def test_the_user_settles_an_unclear_header(tmp_path):
+    (tmp_path / "t.csv").write_text("drug,effect,illness\na,r,b\nc,r,b\n")
+    assert len(rows_of(tmp_path / "t.csv", header=True)) == 2
+    assert len(rows_of(tmp_path / "t.csv", header=False)) == 3
+
+
+def test_an_entity_cannot_be_described_two_ways(tmp_path):
+    (tmp_path / "e.csv").write_text("ID,Name\na,one\na,one\na,two\n")
+    with pytest.raises(InputError, match="line 4: 'a' is listed twice"):
+        read_entities(tmp_path / "e.csv")

@@ -1,0 +1,218 @@
+import gzip
+import json
+import math
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import medkg
+from medkg import RECIPES, Recipe
+from medkg.embeddings import checkpoints, encoding
+from medkg.embeddings.answers import AnswerIndex
+from medkg.embeddings.encoders import Morgan, TextEncoder
+from medkg.embeddings.losses import contrastive_loss, softmax_loss
+from medkg.embeddings.recipe import MODELS
+from medkg.embeddings.sampling import Sampler
+from medkg.progress import silent
+from tests.helpers import grouped_triples, split_folder, table
+
+CPU = torch.device("cpu")
+SMALL = Recipe(model="rotate", dimension=32)
+FRAGMENTS = ["O", "N", "S", "Cl", "Br", "F", "I", "C#N", "C=O", "c1ccccc1", "P", "C1CC1"]
+
+
+@pytest.fixture
+def offline(tmp_path):
+    with medkg.connect(tmp_path / "home") as graph:
+        yield graph
+        assert not (graph.home / "neo4j").exists()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A group's members share a chemical group; the last of each is cold."""
+    triples = grouped_triples()
+    folder = split_folder(tmp_path / "splits", [t for t in triples if not t[0].endswith("_24")])
+    table(folder / "cold.tsv", *(t for t in triples if t[0].endswith("_24")))
+    members = [
+        (f"m{g}_{m}", "C" * (1 + m * 7 % 25) + FRAGMENTS[g]) for g in range(12) for m in range(25)
+    ]
+    table(folder / "entities.tsv", ("id", "smiles"), *members)
+    return folder
+
+
+@pytest.mark.parametrize("prefix", ["", "mri-"])
+@pytest.mark.parametrize("name", MODELS)
+def test_every_model_learns_alone_and_as_mris_base(offline, folder, name, prefix):
+    result = offline.evaluate(
+        folder, model=prefix + name, recipe=replace(SMALL, epochs=40, queries=256)
+    )
+    assert min(result.head["mrr"], result.tail["mrr"]) > 0.4  # chance is 0.02
+    assert (result.cold["mrr"] > 0.5) == bool(prefix)
+
+
+def test_the_papers_recipe_learns(offline, folder):
+    """MiniLM stands in for ChemBERTa, as any transformer takes the same path."""
+    recipe = replace(
+        RECIPES["paper"],
+        dimension=32,
+        epochs=60,
+        learning_rate=0.02,
+        smiles_encoder=SMALL.text_encoder,
+    )
+    assert offline.evaluate(folder, recipe=recipe).mrr > 0.4
+
+
+def test_the_command_reads_other_names_and_counts_unseen_entities(offline, cli, tmp_path):
+    folder = split_folder(tmp_path / "s", grouped_triples())
+    (folder / "dev.txt.gz").write_bytes(gzip.compress((folder / "valid.tsv").read_bytes()))
+    assert "both dev.txt.gz and valid.tsv" in cli("evaluate", folder)[2]
+    (folder / "valid.tsv").unlink()
+    rows = (folder / "test.tsv").read_text() + "stranger\tnew relation\tt0_0\n"
+    (folder / "test.tsv").write_text(rows)
+    result = json.loads(
+        cli("evaluate", folder, "--model", "RotatE", "--dimension", 32, "--json")[1]
+    )
+    assert (result["queries"], result["unseen_triples"]) == (2 * rows.count("\n"), 1)
+    assert result["mrr"] == pytest.approx((result["head"]["mrr"] + result["tail"]["mrr"]) / 2)
+    assert result["mrr"] > 0.55
+    assert result["relations"].keys() == {"r0", "r1", "r2", "new relation"}
+    lines = cli("evaluate", folder, "--model", "all", "--epochs", 1, "--dimension", 8)[
+        1
+    ].splitlines()
+    assert [line.split()[0] for line in lines[2:]] == [*MODELS, "mri-rotate"]
+
+
+def test_an_interrupted_run_resumes_to_the_same_result(offline, folder, monkeypatch):
+    recipe, reports = replace(SMALL, model="mri-rotate"), []
+    whole = offline.evaluate(folder, recipe=recipe)
+    assert offline.evaluate(folder, recipe=recipe, seed=1).mean_rank != whole.mean_rank
+    monkeypatch.setattr(checkpoints, "INTERVAL_SECONDS", 0)
+
+    def interrupt_once(step, *_):
+        reports.append(step)
+        if step.startswith("Training, phase 2") and reports.count(step) == 2:
+            raise KeyboardInterrupt
+
+    with medkg.connect(offline.home, progress=interrupt_once) as graph:
+        with pytest.raises(KeyboardInterrupt):
+            graph.evaluate(folder, recipe=recipe)
+        before = len(reports)
+        resumed = graph.evaluate(folder, recipe=recipe)
+    assert "Training, phase 1 of 2" not in reports[before:]
+    assert (resumed.steps, resumed.head, resumed.cold) == (whole.steps, whole.head, whole.cold)
+    assert not any((offline.home / "checkpoints").iterdir())
+
+
+def test_a_time_limit_ends_training(offline, folder):
+    assert offline.evaluate(folder, recipe=replace(SMALL, epochs=1e9), time_limit=0.5).steps < 1e5
+
+
+def test_two_processes_match_one(offline, folder):
+    arguments = ["evaluate", str(folder), "--dimension", "32", "--device", "cpu", "--json"]
+    launcher = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+    ]
+    together = json.loads(
+        subprocess.check_output([sys.executable, *launcher, "-m", "medkg", *arguments], timeout=200)
+    )
+    alone = offline.evaluate(folder, recipe=Recipe(dimension=32))
+    assert together["mrr"] == pytest.approx(alone.mrr, abs=0.03)
+
+
+@pytest.mark.parametrize("by_relation", [False, True])
+def test_batches_hold_every_known_answer_and_weigh_candidates_fairly(by_relation):
+    random = np.random.default_rng(0)
+    triples = np.unique(random.integers(0, (200, 3, 20), (600, 3)), axis=0)
+    known = {*map(tuple, triples.tolist()), *((t, r + 3, h) for h, r, t in triples.tolist())}
+    sampler = Sampler(
+        AnswerIndex(triples, 200, 3), blocks=2, queries=16, negatives=16,
+        frequency_power=0.75, by_relation=by_relation, seed=(0,),
+    )  # fmt: skip
+    totals = []
+    for step in range(40):
+        batch = sampler.batch(step, CPU)
+        grid = torch.broadcast_tensors(
+            batch.entities[..., None], batch.relations[..., None], batch.candidates[:, None]
+        )
+        pairs = torch.stack(grid, -1).flatten(0, 2).tolist()
+        assert batch.positives.sort()[0].tolist() == [
+            i for i, pair in enumerate(pairs) if tuple(pair) in known
+        ]
+        assert batch.positive_weights.sum() == pytest.approx(32)
+        totals.append(batch.log_weights.exp().sum(1).mean())
+    assert np.mean(totals) == pytest.approx(200, rel=0.05)
+
+    scores = torch.randn(2, 16, 32, requires_grad=True)
+    logits = (
+        (-3 * scores + batch.log_weights[:, None])
+        .flatten()
+        .index_fill(0, batch.positives, -math.inf)
+    )
+    gaps = logits.view(32, 32).logsumexp(1)[batch.positives // 32] + 3 * scores.take(
+        batch.positives
+    )
+    plain, fused = gaps.exp().log1p() @ batch.positive_weights, softmax_loss(scores, -3, batch)
+    torch.testing.assert_close(fused, plain)
+    torch.testing.assert_close(
+        torch.autograd.grad(fused, scores), torch.autograd.grad(plain, scores)
+    )
+
+
+@torch.no_grad()
+def test_the_contrastive_loss_is_the_papers_formula():
+    torch.manual_seed(0)
+    views, present = torch.randn(3, 4, 5), torch.ones(3, 4, dtype=torch.bool)
+    present[1, 3] = False
+    expected = 0
+    for i in range(4):
+        ring = [p for p in range(3) if present[p, i]]
+        terms = [
+            sum(
+                math.exp(views[p, i] @ views[q, j] / 2)
+                for p, q in zip(ring, ring[1:] + ring[:1], strict=True)
+                if present[q, j]
+            )
+            for j in range(4)
+        ]
+        expected -= math.log(terms[i] / sum(terms))
+    assert contrastive_loss(views, present, 2) == pytest.approx(expected, rel=1e-5)
+
+
+def test_text_vectors_are_those_of_a_plain_float32_loop():
+    from transformers import AutoModel, AutoTokenizer
+
+    texts = ["Glucose is a sugar.", "x", "A long description of a lipid. " * 40]
+    name = SMALL.text_encoder
+    tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
+    for text, vector in zip(texts, TextEncoder(name, 96, "mean", CPU).encode(texts), strict=True):
+        plain = model(**tokenizer(text, truncation=True, max_length=96, return_tensors="pt"))
+        assert torch.cosine_similarity(plain[0].mean(1), torch.tensor(vector).float()[None]) > 0.999
+
+
+def test_encoding_resumes_and_is_cached_by_content(tmp_path, monkeypatch):
+    encoded, encode = [], Morgan.encode
+    monkeypatch.setattr(encoding, "_CHUNK", 2)
+    monkeypatch.setattr(
+        Morgan, "encode", lambda self, chunk: encoded.extend(chunk) or encode(self, chunk)
+    )
+
+    def interrupt(step, done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    contents = {"smiles": ["C", "CC", None, "CCC", "C", "bad!"]}
+    with pytest.raises(KeyboardInterrupt):
+        encoding.encode_contents(contents, Recipe(), CPU, tmp_path, None, interrupt)
+    for _ in range(2):
+        result = encoding.encode_contents(contents, Recipe(), CPU, tmp_path, None, silent)
+    assert encoded == ["C", "CC", "CCC", "bad!"]
+    assert result.features["smiles"].rows.tolist() == [0, 1, -1, 2, 0, -1]

@@ -60,7 +60,7 @@ def command(home: Path, *arguments: object, **environment: str) -> Command:
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, process.memory_info().rss)
-            time.sleep(0.01)
+            time.sleep(0.005 if time.perf_counter() - started < 2 else 0.05)
         seconds = time.perf_counter() - started
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, arguments)

@@ -1,4 +1,4 @@
-"""First loads at full-release scale: `python -m benchmarks.ingest [reading] [local] [peer] [uri]`."""
+"""Loads at full-release scale: `python -m benchmarks.ingest [reading] [local] [peer] [uri]`."""
 
 import statistics
 import sys

@@ -19,7 +19,7 @@ from medkg.errors import DatabaseError
 from medkg.graph_schema import SCHEMA_VERSION
 from medkg.graph_schema.properties import CONCENTRATION, ENTITY, FACT
 from medkg.ingest.plan import Plan
-from medkg.ingest.stage import Properties
+from medkg.ingest.stage import Properties, no_cycle_collection
 from medkg.progress import Progress, timed
 
 # Readers let no control character through, so this one can separate the items of a list.
@@ -43,7 +43,7 @@ _EMPTY_LISTS = """
 MATCH (n:Entity) WHERE n.aliases IS NULL OR n.has_modality IS NULL
 CALL (n) {
   SET n.aliases = coalesce(n.aliases, []), n.has_modality = coalesce(n.has_modality, [])
-} IN TRANSACTIONS OF 50000 ROWS
+} IN CONCURRENT TRANSACTIONS OF 20000 ROWS
 """
 
 
@@ -62,7 +62,7 @@ def import_plan(
     plan: Plan, lease: Lease, server: LocalServer, scratch: Path, progress: Progress
 ) -> None:
     files, seconds = _Files(scratch), plan.report.seconds
-    with timed(seconds, "prepare"):
+    with timed(seconds, "prepare"), no_cycle_collection():
         _write_entities(files, plan, progress)
         _write_facts(files, plan)
         _write_bookkeeping(files, lease)

@@ -1,6 +1,5 @@
 """A load from start to finish: read and check everything, then write."""
 
-import gc
 import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -21,7 +20,7 @@ from medkg.ingest import bulk_writer
 from medkg.ingest.bolt_writer import plan_writes, write_plan
 from medkg.ingest.linking import link_equal_concepts
 from medkg.ingest.plan import Plan
-from medkg.ingest.stage import Stage
+from medkg.ingest.stage import Stage, no_cycle_collection
 from medkg.ingest.stored import StoredGraph
 from medkg.ingest.tidying import drop_unused, merge_accessions
 from medkg.progress import Progress, timed
@@ -64,14 +63,8 @@ def read_stages(read: Reader, folder: Path) -> dict[str, Stage]:
             stages[source] = Stage(source, folder)
         return stages[source]
 
-    # Reading keeps millions of small objects and makes no cycles, so searching for them is waste.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with no_cycle_collection():
         read(stage_for)
-    finally:
-        if was_collecting:
-            gc.enable()
     for stage in stages.values():
         stage.finish()
     return stages

@@ -3,9 +3,11 @@
 Entities go to disk as Arrow batches. Ids are numbered, so that facts are integer columns.
 """
 
+import gc
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -90,8 +92,8 @@ class Stage:
     def mention(self, kind: Kind, properties: Properties) -> int:
         """Add an entity that facts refer to, and return its number."""
         entity, payload = self.ids[properties["id"]], _dump(properties)
-        if hash(payload) not in self._mentioned:
-            self._mentioned.add(hash(payload))
+        if (digest := hash(payload)) not in self._mentioned:
+            self._mentioned.add(digest)
             self._add(Row(entity, kind, False, None), payload)
         return entity
 
@@ -122,8 +124,9 @@ class Stage:
             self._tails.fromlist(tails)
 
     def add_pairs(self, record: int, relation: str, pairs: Iterable[tuple[int, int]]) -> None:
+        number = self.relations[relation]
         for head, tail in pairs:
-            self._runs.fromlist([record, head, self.relations[relation], 0, 1])
+            self._runs.fromlist([record, head, number, 0, 1])
             self._tails.append(tail)
 
     def add_fact_columns(self, heads: Any, relations: Any, tails: Any) -> None:
@@ -167,6 +170,18 @@ class Stage:
     def _flush(self) -> None:
         self._writer.write_batch(pa.record_batch([self._pending], _SCHEMA))
         self._pending, self._pending_bytes = [], 0
+
+
+@contextmanager
+def no_cycle_collection() -> Iterator[None]:
+    """For work that makes millions of small objects and no cycles, where searching is waste."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def present(properties: Properties) -> Properties:

@@ -81,16 +81,17 @@ class MetaboliteReader(RecordReader):
                 self.link(Relation.HAS_DISEASE, [tail], {"pubmed_ids": papers})
         if "protein_associations" in own:
             self._link_proteins(own["protein_associations"])
-        for relation, condition, evidence in regulations(concentrations, self.stage.skipped):
-            self.link(relation, [self.concept(Kind.DISEASE, condition)], evidence)
+        if concentrations:
+            for relation, condition, evidence in regulations(concentrations, self.stage.skipped):
+                self.link(relation, [self.concept(Kind.DISEASE, condition)], evidence)
 
     def _properties(self, own: Fields, fields: Fields) -> Properties:
         accession = metabolite_accession(own.text("accession"))
         properties: Properties = {
             name: text_of(own[tag]) for tag, name in _TEXTS.items() if tag in own
         }
-        written = [own.text("accession"), *own.texts("secondary_accessions")]
-        former = {form for old in written for form in (old, padded_accession(old)) if form}
+        written = {own.text("accession"), *own.texts("secondary_accessions")} - {accession}
+        former = written | {padded_accession(old) or old for old in written}
         properties |= {
             "id": accession,
             "name": properties.get("name") or accession,
@@ -136,34 +137,32 @@ class MetaboliteReader(RecordReader):
     def _link_ontology(self, root: Element) -> None:
         """The metabolite links to the tree's leaves, and each term to its parent."""
         terms: dict[Element | None, int] = {}
-        parents, title = set(), ""
+        parents, hierarchy, title = set(), [], ""
         for label in root.iter("{*}term"):
             node = label.getparent()
-            if node is None or not text_of(label):
-                continue
-            if label.text not in self._terms:
+            if (written := label.text) not in self._terms:
+                if not text_of(label):
+                    continue
                 fields = Fields(node)
-                self._terms[label.text] = self.stage.concept(
+                self._terms[written] = self.stage.concept(
                     Kind.ONTOLOGY_TERM,
                     text_of(label),
                     text=fields.text("definition"),
                     synonyms=fields.texts("synonyms"),
                 )
-            term = terms[node] = self._terms[label.text]
+            term = terms[node] = self._terms[written]
             if node is root:
                 title = text_of(label)
-            elif (holder := node.getparent()) is not None and (
-                above := holder.getparent()
-            ) in terms:
+            elif (above := _parent(_parent(node))) in terms:
                 parents.add(above)
                 if terms[above] != term:
-                    self.stage.add_facts(self.row, term, Relation.SUBCLASS_OF, [terms[above]])
+                    hierarchy.append((term, terms[above]))
+        self.stage.add_pairs(self.row, Relation.SUBCLASS_OF, hierarchy)
         leaves = [term for node, term in terms.items() if node not in parents and node is not root]
         self.link(_branch_relation(title), leaves)
 
     def _link_proteins(self, associations: Element) -> None:
-        labels = list(associations.iter("{*}uniprot_id"))
-        known = self._proteins
+        labels, known = associations.iter("{*}uniprot_id"), self._proteins
         proteins = [known[text] for label in labels if (text := label.text) in known]
         if len(proteins) != len(associations):
             proteins = []
@@ -173,6 +172,10 @@ class MetaboliteReader(RecordReader):
                     if properties["uniprot_id"]:
                         known[fields["uniprot_id"].text] = proteins[-1]
         self.link(Relation.HAS_PROTEIN, proteins)
+
+
+def _parent(element: Element | None) -> Element | None:
+    return None if element is None else element.getparent()
 
 
 @lru_cache(maxsize=64)

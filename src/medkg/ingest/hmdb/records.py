@@ -15,7 +15,7 @@ from medkg.ingest.stage import Properties, Stage
 from medkg.names import entity_id, name_key, padded_accession
 
 # "Cardiolipin Biosynthesis CL(16:0/18:1(9Z)/...)"; furan chains are written like "9D3".
-_PER_LIPID = re.compile(r"(.+?)\s+[A-Za-z][\w-]*\s?\((?:\w-?)?\d+(?::|[DM])\d.*\)")
+_PER_LIPID = re.compile(r"([^(]+) [A-Za-z][\w-]* ?\((?:\w-?)?\d+(?::|[DM])\d.*\)")
 
 
 class RecordReader(ABC):

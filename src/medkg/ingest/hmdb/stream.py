@@ -9,6 +9,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+import numpy as np
 from lxml import etree
 
 from medkg.errors import InputError
@@ -52,11 +53,14 @@ def _pieces(file: Stream) -> Iterator[tuple[tuple[int, int], bytes]]:
     document, lines = (0, 0), 0
     # Ending a chunk with its line keeps a declaration in one piece.
     while chunk := file.read(_CHUNK_BYTES) + file.readline(_CHUNK_BYTES):
-        for i, piece in enumerate(chunk.replace(_MARKED, _DECLARATION).split(_DECLARATION)):
+        # Looking for one byte is many times quicker, and rules out most chunks.
+        declares = b"?" in chunk and _DECLARATION in chunk
+        pieces = chunk.replace(_MARKED, _DECLARATION).split(_DECLARATION) if declares else [chunk]
+        for i, piece in enumerate(pieces):
             if i:
                 document, piece = (document[0] + 1, lines), _DECLARATION + piece
             yield document, piece
-            lines += piece.count(b"\n")
+            lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
 
 
 def _document(name: str, pieces: Iterator[bytes]) -> Iterator[Element]:

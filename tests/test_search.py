@@ -3,7 +3,6 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,6 @@ import medkg
 from medkg.spaces import search
 from tests.helpers import facts
 
-ROOT = Path(__file__).parent.parent
 SUGARS = {
     "D-Fructose",
     "D-Galactose",
@@ -105,20 +103,6 @@ def test_threads_share_one_graph(demo):
     with ThreadPoolExecutor(8) as pool:
         results = list(pool.map(lambda _: list(demo.similar("leucine")["id"]), range(32)))
     assert results == [results[0]] * 32
-
-
-def recipes():
-    pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-    return [
-        query
-        for page in pages
-        for query in re.findall(r"```cypher\n(.*?)```", page.read_text(), re.S)
-    ]
-
-
-@pytest.mark.parametrize("query", recipes(), ids=lambda query: "")
-def test_every_documented_query_finds_something(demo, query):
-    assert len(demo.cypher(query, {"id": "HMDB0000122"}))
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ def rows_of(path, **options):
         "head\trelation\ttail\n" + CLEAN,
         "\ufeffSubject\tPredicate\tObject\r\n" + CLEAN.replace("\n", "\r\n"),
         "My triples, exported today\n\nHEAD\tRELATION\tTAIL\n" + CLEAN.replace("\n", "\n\t\t\n"),
+        "".join(f"h\tr\tt\n{line}\n" for line in CLEAN.splitlines()),
         "drug\trelation\tdisease\n" + CLEAN,
         CLEAN.replace("\n", "\t\n").replace("\t", " \t "),
         CLEAN.replace("\t", "|"),
@@ -38,6 +39,14 @@ def test_a_file_as_people_save_it(tmp_path, text):
     path = tmp_path / "triples.txt"
     path.write_bytes(text.encode())
     assert rows_of(path) == ROWS
+
+
+@pytest.mark.parametrize(
+    "rows", [[("a", "r", "b"), ("x", "r", "y")], [("a", "relation", "b"), ("c", "relation", "d")]]
+)
+def test_facts_are_not_taken_for_headers(tmp_path, rows):
+    (tmp_path / "t.tsv").write_text("".join("\t".join(row) + "\n" for row in rows))
+    assert rows_of(tmp_path / "t.tsv") == rows
 
 
 def test_gzip_and_parquet(tmp_path):
@@ -70,6 +79,7 @@ def test_what_csv_writes_reads_back(tmp_path, rows, separator):
         (b"head,relation,tail\n", "holds no rows"),
         (b"a\tr\tb\nc\tr\n", "line 2: the tail is missing"),
         (b"a\tr\tb\n\nc\tr\td\te\n", "line 3: 4 cells"),
+        (b"a,r,b\nhead,relation,tail\nc,r,d\n", "line 2: this looks like a header"),
         (b"a\tb\nc\td\n", "2 column"),
         (b'a,r,b\nc,r,"d\n', "line 2: broken quoting"),
         (b"a\tr\tb\x00\n", "line 1: holds a control character"),

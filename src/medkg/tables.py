@@ -139,19 +139,34 @@ def _rows(path: Path, file: TextIO, separator: str, quoting: Any) -> Iterator[Ro
         raise InputError(f"{path}, line {line}: broken quoting ({error})") from error
 
 
+def _find_header(
+    path: Path, top: list[Row], is_header: Callable[[list[str]], bool]
+) -> tuple[int, list[str] | None]:
+    """How many title rows there are, and the header below them, if any."""
+    filled = [sum(map(bool, cells)) for _, cells in top]
+    for at, (line, cells) in enumerate(top):
+        if is_header(cells):
+            if max(filled[:at], default=0) >= max(filled[at], 2):
+                raise InputError(
+                    f"{path}, line {line}: this looks like a header, but full rows stand above it: "
+                    "remove them, or put a header first"
+                )
+            return at, cells
+    return next((at for at, count in enumerate(filled) if count > 1), 0), None
+
+
 def _parse(
     path: Path, separator: str, quoting: Any, is_header: Callable[[list[str]], bool]
 ) -> TextTable:
     with _open(path) as file:
         rows = _rows(path, file, separator, quoting)
         top = [(line, [cell.strip() for cell in cells]) for line, cells in islice(rows, 10)]
-        at = next((i for i, (_, cells) in enumerate(top) if is_header(cells)), None)
-        wide = (i for i, (_, cells) in enumerate(top) if sum(map(bool, cells)) > 1)
-        titles = next(wide, 0) if at is None else at
-        header = None if at is None else top[at][1]
+        titles, header = _find_header(path, top, is_header)
         first = top[titles][1] if top else []
         width = max((i + 1 for i, cell in enumerate(first) if cell), default=0)
-        body = chain(top[titles + (header is not None) :], rows)
+        body: Iterator[Row] = chain(top[titles:], rows)
+        if header:  # it comes again wherever files were joined
+            body = (row for row in body if row[1] != header)
         lines: list[pa.Array] = []
         columns: list[list[pa.Array]] = [[] for _ in range(width)]
         while chunk := list(islice(body, _CHUNK_ROWS)):

@@ -11,10 +11,12 @@ from medkg.names import name_key
 from medkg.tables import TextTable, read_table
 
 _TRIPLE_WORDS = {
-    "head": "head h subject s subj source src from start entity1 node1 e1 x",
-    "relation": "relation r rel predicate p pred relationship edge type property attribute",
-    "tail": "tail t object o obj target dst destination to end entity2 node2 e2 y value",
+    "head": "head subject subj source src from start entity1 node1",
+    "relation": "relation rel predicate pred relationship edge type property attribute",
+    "tail": "tail object obj target dst destination to end entity2 node2 value",
 }
+_SHORT_HEADERS = (["h", "r", "t"], ["s", "p", "o"])
+_MIDDLE_WORDS = ("relation", "predicate", "attribute", "property")  # these make a header alone
 _ENTITY_WORDS = {
     "id": "id entity identifier accession",
     "name": "name",
@@ -65,15 +67,18 @@ def _select(table: TextTable, roles: dict[str, int], required: tuple[str, ...]) 
     return Columns(table, {role: table.columns[i] for role, i in roles.items()}, unused)
 
 
-def read_triples(path: Path, header: bool | None = None) -> Columns:
-    """The `head`, `relation` and `tail` columns. `header=None` finds out if there is one."""
+def read_triples(path: Path, header: bool | None = None, held_out: bool = False) -> Columns:
+    """The `head`, `relation` and `tail` columns. `header=None` finds out if there is one.
+
+    In a `held_out` split, a row of labels that occur nowhere else is no sign of a header.
+    """
 
     def is_header(cells: list[str]) -> bool:
+        keys = [name_key(cell) for cell in cells if cell]
         if header is not None:
-            return header and sum(map(bool, cells)) >= 3
-        # Short names such as `r` and words such as `type` are also real relations.
-        named = sum(map(bool, cells)) == 3 and name_key(cells[1]) in ("relation", "predicate")
-        return named or len(_roles(cells, _TRIPLE_WORDS)) == 3
+            return header and len(keys) >= 3
+        by_position = keys in _SHORT_HEADERS or (len(keys) == 3 and keys[1] in _MIDDLE_WORDS)
+        return by_position or len(_roles(cells, _TRIPLE_WORDS)) == 3
 
     table = read_table(path, is_header)
     roles = _roles(table.header or [], _TRIPLE_WORDS)
@@ -85,10 +90,13 @@ def read_triples(path: Path, header: bool | None = None) -> Columns:
             )
         roles = {"head": 0, "relation": 1, "tail": 2}
     triples = _select(table, roles, tuple(roles))
-    if header is None and table.header is None and _starts_with_a_stranger(triples):
+    if header is None and table.header:
+        if pc.index(triples["relation"], table.header[roles["relation"]]).as_py() >= 0:
+            return read_triples(path, header=False)  # a real relation called "type", say
+    elif header is None and not held_out and _starts_with_a_stranger(triples):
         raise InputError(
             f"{table.place(0)}: cannot tell whether this row is a header, as none of its cells "
-            "occurs again: pass --header or --no-header"
+            "occurs again: add the header head, relation, tail, or pass --header or --no-header"
         )
     return triples
 

@@ -92,10 +92,7 @@ class _Pretrained(Encoder):
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         with self._loading():
-            try:  # what is already downloaded needs no network
-                return loader(self.name, revision=self.commit, local_files_only=True, **options)
-            except OSError:
-                return loader(self.name, revision=self.commit, **options)
+            return loader(self.name, revision=self.commit, **options)
 
     @cached_property
     def _model(self) -> Any:
@@ -128,8 +125,11 @@ class TextEncoder(_Pretrained):
     def _tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 
-        _ = self._model  # first: with no files at hand, a tokenizer loads empty and says nothing
-        return self._load(AutoTokenizer.from_pretrained)
+        tokenizer = self._load(AutoTokenizer.from_pretrained)
+        # Without its files, a tokenizer loads empty and would give every text the same vector.
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise TrainingError(f"cannot load the encoder {self.name!r}: it has no vocabulary")
+        return tokenizer
 
     @torch.inference_mode()
     def encode(self, contents: Sequence[str]) -> list[Vector | None]:

@@ -45,7 +45,7 @@ def read_dataset(folder: Path) -> Dataset:
     columns = {}
     for split, *others in (("train",), ("valid", "dev"), ("test",), ("cold",)):
         if path := _find(folder, split, *others):
-            columns[split] = read_triples(path).by_role
+            columns[split] = read_triples(path, held_out=split != "train").by_role
         elif split != "cold":
             raise InputError(f"{folder}: no {split}.tsv or {split}.txt, gzipped or not")
     ranked = [(split, end) for split in columns for end in ("head", "tail")]

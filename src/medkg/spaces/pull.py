@@ -24,8 +24,9 @@ UNWIND $nodes AS node MATCH (h)-[r]->(t) WHERE id(h) = node {conditions}
 RETURN type(r), collect(node), collect(id(t))
 """
 _CONTENT = """
-UNWIND $nodes AS node MATCH (n) WHERE id(n) = node AND n.{0} IS :: STRING NOT NULL
-AND coalesce('{0}' IN n.has_modality, true) RETURN collect(n.id), collect(n.{0})
+UNWIND $nodes AS node MATCH (n) WHERE id(n) = node
+RETURN collect([m IN $modalities |
+  CASE WHEN coalesce(m IN n.has_modality, true) AND n[m] IS :: STRING THEN n[m] END])
 """
 
 
@@ -69,17 +70,13 @@ def pull(
         loose = np.zeros_like(linked) if selection.sources or selection.relations else ~linked
         if not selection.is_whole:
             loose &= np.array([entities[key][0] == "Metabolite" for key in part.ids])
-        nodes = [entities[key][1] for key in np.array(part.ids, object)[linked | loose]]
-        found = {name: _content(tx, name, nodes) for name in modalities}
-        loose &= np.array([any(key in column for column in found.values()) for key in part.ids])
-        part = part.among(np.concatenate([np.flatnonzero(linked), np.flatnonzero(loose)]))
-        return Pulled(
-            part,
-            int(linked.sum()),
-            [entities[key][0] for key in part.ids],
-            {name: [column.get(key) for key in part.ids] for name, column in found.items()},
-            capped,
-        )
+        order = np.concatenate([np.flatnonzero(linked), np.flatnonzero(loose)])
+        rows = _content(tx, modalities, [entities[part.ids[i]][1] for i in order.tolist()])
+        count = int(linked.sum())
+        kept = [i for i, row in enumerate(rows) if i < count or any(row)]
+        part = part.among(order[kept])
+        contents = {name: [rows[i][column] for i in kept] for column, name in enumerate(modalities)}
+        return Pulled(part, count, [entities[key][0] for key in part.ids], contents, capped)
 
     return database.reading(work)
 
@@ -104,9 +101,12 @@ def _facts(tx: Transaction, nodes: list[int], selection: Selection) -> tuple[lis
     return relations, np.concatenate(triples)
 
 
-def _content(tx: Transaction, modality: str, nodes: list[int]) -> dict[str, str]:
-    found: dict[str, str] = {}
+def _content(
+    tx: Transaction, modalities: tuple[str, ...], nodes: list[int]
+) -> list[list[str | None]]:
+    """A row for each node, in order, with a cell for each modality."""
+    rows = []
     for start in range(0, len(nodes), _PAGE):
-        for ids, values in tx.run(_CONTENT.format(modality), nodes=nodes[start : start + _PAGE]):
-            found.update(zip(ids, values, strict=True))
-    return found
+        page = tx.run(_CONTENT, nodes=nodes[start : start + _PAGE], modalities=list(modalities))
+        rows += page.value()[0]
+    return rows

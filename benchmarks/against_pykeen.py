@@ -1,0 +1,122 @@
+"""Training and ranking beside PyKEEN, at the same dimension, in one run.
+
+`python -m benchmarks.against_pykeen DIR [--model M] [--seconds S] [--device D]`. PyKEEN trains for
+S seconds; medkg then gets doubling time limits, start-up included, until it reaches that MRR. Both
+are scored on one sample of the validation split, filtered by all splits.
+"""
+
+import argparse
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import torch
+from pykeen.evaluation import RankBasedEvaluator
+from pykeen.models import model_resolver
+from pykeen.training import SLCWATrainingLoop
+from pykeen.training.callbacks import TrainingCallback
+from pykeen.triples import CoreTriplesFactory
+
+from benchmarks.common import report
+from medkg.embeddings.answers import AnswerIndex, both_directions
+from medkg.embeddings.evaluation import read_dataset
+from medkg.embeddings.ranking import rank_tails, summarize
+from medkg.embeddings.recipe import Recipe, RunOptions
+from medkg.embeddings.trainer import TrainingData, train
+
+SAMPLE = 300
+# How many of medkg's real numbers make one of PyKEEN's dimensions.
+WIDTHS = {"rotate": 2, "complex": 2, "simple": 2, "transd": 2, "quate": 4}
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class Deadline(TrainingCallback):
+    """Counts from the first batch, so PyKEEN's start-up is free."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__()
+        self.seconds, self.started = seconds, None
+
+    def on_batch(self, *_, **__) -> None:
+        self.started = self.started or time.perf_counter()
+        if time.perf_counter() - self.started > self.seconds:
+            raise OutOfTime
+
+
+def run_pykeen(dataset, sample, options) -> tuple[float, float]:
+    """Its MRR, and its seconds for each ranking query."""
+    factory = CoreTriplesFactory.create(
+        torch.tensor(dataset.splits["train"]), dataset.candidate_count, len(dataset.relations)
+    )
+    size = Recipe().dimension // WIDTHS.get(options.model, 1)
+    sizes = {"relation_dim": size} if options.model in ("transr", "transd") else {}
+    model = model_resolver.make(
+        options.model,
+        triples_factory=factory,
+        embedding_dim=size,
+        loss="crossentropy",
+        random_seed=0,
+        **sizes,
+    ).to(options.device)
+    loop = SLCWATrainingLoop(
+        model=model,
+        triples_factory=factory,
+        optimizer="adam",
+        optimizer_kwargs={"lr": options.rate},
+        negative_sampler_kwargs={"num_negs_per_pos": options.negatives},
+        automatic_memory_optimization=False,
+    )
+    with suppress(OutOfTime):
+        loop.train(
+            factory, 10**6, options.batch, callbacks=Deadline(options.seconds), use_tqdm=False
+        )
+    known = np.concatenate([dataset.splits[name] for name in ("train", "valid", "test")])
+    started = time.perf_counter()
+    result = RankBasedEvaluator().evaluate(
+        model,
+        torch.tensor(sample),
+        additional_filter_triples=torch.tensor(known),
+        batch_size=4 if options.device == "cpu" else 256,
+        use_tqdm=False,
+    )
+    return result.get_metric("both.realistic.mrr"), (time.perf_counter() - started) / (2 * SAMPLE)
+
+
+def main(options) -> None:
+    dataset = read_dataset(options.folder)
+    splits, count, relations = dataset.splits, dataset.candidate_count, len(dataset.relations)
+    sample = np.random.default_rng(0).permutation(splits["valid"])[:SAMPLE]
+    goal, their_query = run_pykeen(dataset, sample, options)
+    report(f"{options.model}: PyKEEN's MRR after {options.seconds:g} s", goal)
+    known = AnswerIndex(np.concatenate(list(splits.values())), len(dataset.entities), relations)
+    data = TrainingData(count, relations, splits["train"], splits["valid"])
+    limit, mrr = 1.0, 0.0
+    while mrr < goal and limit < options.seconds:
+        limit *= 2
+        trained = train(data, Recipe(options.model), RunOptions(0, limit, options.device))
+        model, vectors = trained.embedder.model, trained.vectors(count)
+        started = time.perf_counter()
+        ranks = rank_tails(model, vectors, count, both_directions(sample, relations), known)
+        our_query, mrr = (time.perf_counter() - started) / (2 * SAMPLE), summarize(ranks)["mrr"]
+        report(f"  medkg's after {trained.schedule.seconds:.1f} s", mrr)
+    target = (20 if options.device == "cpu" else 50) if options.model == "rotate" else 5
+    speed_up = options.seconds / trained.schedule.seconds if mrr >= goal else 0
+    report("  Times as fast to that MRR", speed_up, at_least=target)
+    report("  PyKEEN's ranking query, ms", 1000 * their_query)
+    report("  Times as fast to rank", their_query / our_query, at_least=40)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--model", default="rotate")
+    parser.add_argument("--seconds", type=float, default=300)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--rate", type=float, default=0.02, help="PyKEEN's learning rate")
+    parser.add_argument("--batch", type=int, default=4096, help="PyKEEN's batch size")
+    parser.add_argument("--negatives", type=int, default=16, help="PyKEEN's, for each triple")
+    main(parser.parse_args())

@@ -12,6 +12,7 @@ import pandas as pd
 import medkg
 from benchmarks.common import WORK, command, data_folder, fresh_graph, report
 from benchmarks.xml_counts import count_graph, count_xml
+from tests.helpers import wipe
 
 FILES = {
     "sweat": "hmdb_xml/sweat_metabolites.zip",
@@ -73,6 +74,22 @@ def main_job(name: str) -> None:
         print(similar.output, flush=True)
 
 
+def ingest_on_a_used_server() -> None:
+    """A JVM that has just started spends half of a load compiling itself."""
+    path = data_folder() / FILES["hmdb25k"]
+    with fresh_graph() as kg:
+        report(
+            "hmdb25k: ingest on a new server, s",
+            command(kg.home, "ingest", "hmdb", path).seconds,
+            25,
+        )
+        report("  The same file again, s", command(kg.home, "ingest", "hmdb", path).seconds)
+        wipe(kg)
+        report(
+            "  Into that server, emptied, s", command(kg.home, "ingest", "hmdb", path).seconds, 25
+        )
+
+
 def start_up() -> None:
     data_folder()
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
@@ -86,5 +103,6 @@ def start_up() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["demo", *FILES]:
-        start_up() if part == "demo" else main_job(part)
+    others = {"demo": start_up, "ingest": ingest_on_a_used_server}
+    for part in sys.argv[1:] or [*others, *FILES]:
+        main_job(part) if part in FILES else others[part]()

@@ -28,6 +28,14 @@ def test_awkward_labels_are_only_text(kg, cli, tmp_path):
     assert kg.embed(relation=relation, time_limit=1).facts == 2
 
 
+def test_ids_are_kept_as_given_and_look_alikes_reported(kg, tmp_path):
+    report = kg.ingest.triples(table(tmp_path / "t.tsv", ("Tp53", "is like", "TP53")))
+    assert set(facts(kg)) == {("Tp53", "IS_LIKE", "TP53")}
+    assert report.skipped == {
+        "merges of ids that differ in case or symbols, like 'Tp53' and 'TP53'": 1
+    }
+
+
 def test_an_entities_table_carries_modalities(kg, tmp_path):
     Image.new("L", (8, 8), 90).save(tmp_path / "scan.png")
     triples = table(

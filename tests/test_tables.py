@@ -49,6 +49,11 @@ def test_facts_are_not_taken_for_headers(tmp_path, rows):
     assert rows_of(tmp_path / "t.tsv") == rows
 
 
+def test_labels_that_look_the_same_are_the_same(tmp_path):
+    (tmp_path / "t.tsv").write_text("a\xa0b\tr\te\u0301\n")
+    assert rows_of(tmp_path / "t.tsv") == [("a b", "r", "é")]
+
+
 def test_gzip_and_parquet(tmp_path):
     (tmp_path / "t.tsv.gz").write_bytes(gzip.compress(CLEAN.encode()))
     pd.DataFrame(ROWS, columns=["a", "b", "c"], index=[5, 3, 9]).to_parquet(tmp_path / "t.parquet")
@@ -78,7 +83,7 @@ def test_what_csv_writes_reads_back(tmp_path, rows, separator):
         (b"", "holds no rows"),
         (b"head,relation,tail\n", "holds no rows"),
         (b"a\tr\tb\nc\tr\n", "line 2: the tail is missing"),
-        (b"a\tr\tb\n\nc\tr\td\te\n", "line 3: 4 cells"),
+        (b"a\tr\tb\n\nc\tr\td\te\n", "line 3: 4 cell"),
         (b"a,r,b\nhead,relation,tail\nc,r,d\n", "line 2: this looks like a header"),
         (b"a\tb\nc\td\n", "2 column"),
         (b'a,r,b\nc,r,"d\n', "line 2: broken quoting"),

@@ -35,7 +35,7 @@ def padded_accession(text: str) -> str | None:
 
 def relation_type(name: str) -> str:
     """Upper snake case. Other symbols stay, as `binds+` and `binds-` are two relations."""
-    return _WORD_BREAK.sub("_", name.strip()).upper()
+    return _WORD_BREAK.sub("_", unicodedata.normalize("NFKC", name).strip()).upper()
 
 
 def find_kind(name: str) -> Kind | None:

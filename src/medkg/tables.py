@@ -4,6 +4,7 @@ import csv
 import gzip
 import os
 import re
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -74,6 +75,14 @@ def _is_parquet(path: Path) -> bool:
     return path.suffix.lower() in (".parquet", ".pq")
 
 
+def _tidy(cells: Any) -> Any:
+    """Labels that look the same become the same: no outer or no-break spaces, composed accents."""
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        composed = (unicodedata.normalize("NFC", cell) for cell in cells.to_pylist())
+        cells = pa.array([cell.replace("\xa0", " ") for cell in composed], pa.string())
+    return pc.utf8_trim_whitespace(cells)
+
+
 def _read_parquet(path: Path) -> TextTable:
     table = pq.read_table(path)
     names = [name for name in table.column_names if not name.startswith("__index_level_")]
@@ -81,7 +90,8 @@ def _read_parquet(path: Path) -> TextTable:
     for column in table.select(names).columns:
         if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
             column = pc.binary_join(column.cast(pa.list_(pa.string())), LIST_SEPARATOR)
-        columns.append(pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null("")))
+        cells = column.cast(pa.string()).fill_null("")
+        columns.append(pa.chunked_array(map(_tidy, cells.chunks), pa.string()))
     return TextTable(path, names, columns, pa.chunked_array([pa.arange(1, len(table) + 1)]))
 
 
@@ -172,14 +182,15 @@ def _parse(
         while chunk := list(islice(body, _CHUNK_ROWS)):
             for line, cells in chunk:
                 if len(cells) != width:
-                    if "".join(cells[width:]).strip():
+                    if len(cells) == 1 or "".join(cells[width:]).strip():
                         raise InputError(
-                            f"{path}, line {line}: {len(cells)} cells, but row one has {width}"
+                            f"{path}, line {line}: {len(cells)} cell(s), but row one has {width}"
                         )
+                    # Editors trim the empty cells at a row's end.
                     cells[:] = (cells + [""] * width)[:width]
             lines.append(pa.array([line for line, _ in chunk]))
             for i, column in enumerate(columns):
-                column.append(pc.utf8_trim_whitespace(pa.array([cells[i] for _, cells in chunk])))
+                column.append(_tidy(pa.array([cells[i] for _, cells in chunk])))
     return TextTable(
         path,
         header and header[:width],

@@ -46,7 +46,7 @@ def _roles(header: list[str], words: dict[str, str]) -> dict[str, int]:
     keys = [name_key(cell) for cell in header]
     roles: dict[str, int] = {}
     for role, spellings in words.items():
-        suffixes = _SUFFIXES if words is _TRIPLE_WORDS else _SUFFIXES[:2]
+        suffixes = _SUFFIXES if "head" in words else _SUFFIXES[:2]
         for key in (word + suffix for word in spellings.split() for suffix in suffixes):
             if key in keys and keys.index(key) not in roles.values():
                 roles[role] = keys.index(key)
@@ -67,21 +67,25 @@ def _select(table: TextTable, roles: dict[str, int], required: tuple[str, ...]) 
     return Columns(table, {role: table.columns[i] for role, i in roles.items()}, unused)
 
 
-def read_triples(path: Path, header: bool | None = None, held_out: bool = False) -> Columns:
+def read_triples(
+    path: Path, header: bool | None = None, *, held_out: bool = False, heads: str = ""
+) -> Columns:
     """The `head`, `relation` and `tail` columns. `header=None` finds out if there is one.
 
     In a `held_out` split, a row of labels that occur nowhere else is no sign of a header.
+    `heads` are further words for the head column.
     """
+    words = _TRIPLE_WORDS | {"head": f"{_TRIPLE_WORDS['head']} {heads}"}
 
     def is_header(cells: list[str]) -> bool:
         keys = [name_key(cell) for cell in cells if cell]
         if header is not None:
             return header and len(keys) >= 3
         by_position = keys in _SHORT_HEADERS or (len(keys) == 3 and keys[1] in _MIDDLE_WORDS)
-        return by_position or len(_roles(cells, _TRIPLE_WORDS)) == 3
+        return by_position or len(_roles(cells, words)) == 3
 
     table = read_table(path, is_header)
-    roles = _roles(table.header or [], _TRIPLE_WORDS)
+    roles = _roles(table.header or [], words)
     if len(roles) < 3:
         if len(table.columns) != 3:
             raise InputError(

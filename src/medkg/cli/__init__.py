@@ -1,5 +1,6 @@
 """The `medkg` command. Its modules import little, so that `--help` is quick."""
 
+import io
 import os
 import sys
 
@@ -45,6 +46,8 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     if "TORCHELASTIC_RUN_ID" not in os.environ:
         sys.exit(run(sys.argv[1:]))
     from medkg.embeddings.trainer import lead_or_assist

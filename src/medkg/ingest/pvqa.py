@@ -12,11 +12,12 @@ from medkg.ingest.stage import NO_RECORD, Stage
 from medkg.names import entity_id, name_key, relation_type
 
 T = TypeVar("T")
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[\P{Cc}\t\r\n]*$")]
 
 
 class _Named(BaseModel):
-    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-    description: str | None = None
+    name: _Text = Field(min_length=1)
+    description: _Text | None = None
 
 
 class _Nodes(BaseModel):
@@ -48,7 +49,7 @@ def read_pvqa(stage: Stage, folder: Path) -> None:
     for index, node in enumerate(nodes):
         kind = Kind.DISEASE if index in diseases else Kind.VALUE
         identity = entity_id(kind, name_key(node.name))
-        text = (node.description or "").strip() or node.name
+        text = node.description or node.name
         stage.record(kind, {"id": identity, "name": node.name, "text": text})
         entities.append(stage.ids[identity])
     for number, triple in enumerate(triples):

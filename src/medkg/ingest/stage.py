@@ -194,5 +194,6 @@ def details_json(details: Properties) -> str:
 
 
 def _dump(properties: Properties) -> bytes:
+    """As JSON, with no-break spaces made plain."""
     # Copied, as orjson's result keeps a buffer of at least a few kilobytes.
-    return bytes(memoryview(orjson.dumps(present(properties))))
+    return bytes(memoryview(orjson.dumps(present(properties)))).replace(b"\xc2\xa0", b" ")

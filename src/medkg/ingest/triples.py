@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from medkg.errors import InputError
 from medkg.graph_schema.kinds import Kind
 from medkg.ingest.stage import Properties, Stage
-from medkg.names import find_kind, padded_accession, parse_kind, relation_type
+from medkg.names import find_kind, name_key, padded_accession, parse_kind, relation_type
 from medkg.tables import LIST_SEPARATOR
 from medkg.triple_files import Columns, read_entities, read_triples
 
@@ -32,6 +32,20 @@ def read_triple_files(stage: Stage, path: Path, entities: Path | None, header: b
         _numbered(triples["relation"], lambda label: stage.relations[relation_type(label)]),
         _numbered(triples["tail"], entity),
     )
+    _note_look_alikes(stage)
+
+
+def _note_look_alikes(stage: Stage) -> None:
+    """Ids are kept as given, since `Tp53` and `TP53` may be two things, but not silently."""
+    first_spellings: dict[str, str] = {}
+    pairs = [
+        (first, label)
+        for label in stage.ids
+        if (first := first_spellings.setdefault(name_key(label), label)) != label
+    ]
+    if pairs:
+        example = " and ".join(map(repr, pairs[0]))
+        stage.skipped[f"merges of ids that differ in case or symbols, like {example}"] = len(pairs)
 
 
 def _numbered(column: pa.ChunkedArray, number: Callable[[str], int]) -> NDArray[np.int32]:

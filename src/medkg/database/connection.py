@@ -104,7 +104,7 @@ class Database:
                 max_transaction_retry_time=3,
                 connection_timeout=10,
             )
-        except ValueError as error:
+        except (ValueError, exceptions.ConfigurationError) as error:
             raise DatabaseError(f"NEO4J_URI is not a Neo4j address: {error}") from error
         try:
             with driver.session(database=self._name) as session:

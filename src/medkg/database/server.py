@@ -198,7 +198,9 @@ class LocalServer:
 
 def _alive(process: psutil.Process) -> bool:
     try:
-        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+        # A dying JVM is a zombie while its last threads still hold its port and files.
+        gone = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
+        return bool(process.is_running() and not gone)
     except psutil.NoSuchProcess:
         return False
 

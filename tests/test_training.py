@@ -108,6 +108,12 @@ def test_an_interrupted_run_resumes_to_the_same_result(offline, folder, monkeypa
     assert not any((offline.home / "checkpoints").iterdir())
 
 
+@pytest.mark.parametrize("change", [{"loss": "hinge"}, {"dimension": 30}, {"epochs": 0}])
+def test_a_mistyped_recipe_is_refused(change):
+    with pytest.raises(medkg.InputError, match=next(iter(change))):
+        Recipe(**change)
+
+
 def test_a_time_limit_ends_training(offline, folder):
     assert offline.evaluate(folder, recipe=replace(SMALL, epochs=1e9), time_limit=0.5).steps < 1e5
 

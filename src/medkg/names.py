@@ -30,7 +30,7 @@ def entity_id(kind: Kind, key: str) -> str:
 def padded_accession(text: str) -> str | None:
     """The seven-digit form of an HMDB or SMPDB accession, or None for other text."""
     match = _ACCESSION.fullmatch(text)
-    return f"{match[1].upper()}{match[2]:0>7}" if match else None
+    return match[1].upper() + match[2].zfill(7) if match else None
 
 
 def relation_type(name: str) -> str:

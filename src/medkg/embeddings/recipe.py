@@ -1,7 +1,7 @@
 """Training options. A recipe is a preset of them; this module loads no torch."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass, fields, replace
+from typing import Literal, get_args, get_origin
 
 from medkg.errors import InputError
 from medkg.graph_schema import MODALITIES
@@ -54,6 +54,10 @@ class Recipe:
             raise InputError(f"the dimension must be a multiple of 4, up to {MAX_DIMENSION}")
         if unknown := set(self.modalities) - set(MODALITIES):
             raise InputError(f"unknown modality {unknown.pop()!r}: use {', '.join(MODALITIES)}")
+        for field in fields(self):
+            choices = get_args(field.type)
+            if get_origin(field.type) is Literal and getattr(self, field.name) not in choices:
+                raise InputError(f"{field.name} must be {' or '.join(map(repr, choices))}")
         for name in ("epochs", "learning_rate", "queries", "temperature"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise InputError(f"{name} must be above zero")

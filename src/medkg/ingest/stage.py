@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import orjson
@@ -26,12 +26,13 @@ MAX_ID_BYTES = 2000  # Neo4j's index takes keys of about 8 kB
 MAX_RELATIONS = 10_000  # its store takes 65,536 types, and never frees one
 NO_RECORD = -1
 _BATCH_BYTES = 8 << 20
-_SCHEMA = pa.schema([("properties", pa.large_binary())])
+_SCHEMA = pa.schema([("properties", pa.large_string())])
 
 Properties = dict[str, Any]
 
 
-class Row(NamedTuple):
+@dataclass(slots=True)
+class Row:
     """A record describes its entity and owns facts; a mention only names it."""
 
     entity: int
@@ -75,7 +76,7 @@ class Stage:
         self.skipped: Counter[str] = Counter()
         self._path = folder / f"{id(self)}.arrow"
         self._writer = pa.ipc.new_stream(str(self._path), _SCHEMA)
-        self._pending: list[bytes] = []
+        self._pending: list[str] = []
         self._pending_bytes = 0
         self._mentioned: set[int] = set()
         self._tails = array("i")
@@ -154,13 +155,13 @@ class Stage:
         columns["tail"] = np.frombuffer(self._tails, np.int32)
         return pd.concat([pd.DataFrame(columns, copy=False), *self._frames], ignore_index=True)
 
-    def payloads(self) -> Iterator[bytes]:
+    def payloads(self) -> Iterator[str]:
         """Each row's properties, as JSON."""
         with pa.OSFile(str(self._path)) as file:
             for batch in pa.ipc.open_stream(file):
                 yield from batch.column(0).to_pylist()
 
-    def _add(self, row: Row, payload: bytes) -> None:
+    def _add(self, row: Row, payload: str) -> None:
         self.rows.append(row)
         self._pending.append(payload)
         self._pending_bytes += len(payload)
@@ -193,7 +194,7 @@ def details_json(details: Properties) -> str:
     return orjson.dumps(present(details), option=orjson.OPT_SORT_KEYS).decode()
 
 
-def _dump(properties: Properties) -> bytes:
+def _dump(properties: Properties) -> str:
     """As JSON, with no-break spaces made plain."""
-    # Copied, as orjson's result keeps a buffer of at least a few kilobytes.
-    return bytes(memoryview(orjson.dumps(present(properties)))).replace(b"\xc2\xa0", b" ")
+    # As text, since orjson's own result keeps a buffer of a few kilobytes.
+    return orjson.dumps(present(properties)).decode().replace("\xa0", " ")

@@ -1,7 +1,5 @@
 """Reading an element's children, with or without a namespace."""
 
-from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, TypeAlias
 
 from lxml import etree
@@ -23,12 +21,15 @@ _RENAMED = {
 }
 
 
-def _local_name(tag: Any) -> str:
-    name = str(tag).rpartition("}")[2]
-    return _RENAMED.get(name, name)
+class _LocalNames(dict[Any, str]):
+    """Asked for every element, where a plain lookup beats a cached call."""
+
+    def __missing__(self, tag: Any) -> str:
+        name = str(tag).rpartition("}")[2]
+        return self.setdefault(tag, _RENAMED.get(name, name))
 
 
-local_name: Callable[[Any], str] = lru_cache(maxsize=1024)(_local_name)
+local_name = _LocalNames().__getitem__
 
 
 def text_of(element: Element) -> str:

@@ -16,6 +16,8 @@ class Amount(NamedTuple):
     spread: float | None = None
 
 
+_DASH = re.compile("[\u2010-\u2015\u2212]")
+_PLUS_MINUS = re.compile(r"\+ ?/? ?-")
 _NUMBER = r"(?:[1-9]\d{0,2}(?:,\d{3})+(?=\.)\.\d+|\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
 _RANGE = rf"(?P<censored><)? ?(?P<low>{_NUMBER}) ?(?:-|to) ?(?P<high>{_NUMBER})"
 _FORMS = [
@@ -38,7 +40,7 @@ _STANDARD_UNITS = ("uM", "umol/mmol", "nmol/g")
 def parse_amount(text: str) -> Amount | None:
     """None for damaged text. A bare range's value is its midpoint."""
     text = " ".join(unicodedata.normalize("NFKC", text).split())
-    text = re.sub(r"\+ ?/? ?-", "±", re.sub("[\u2010-\u2015\u2212]", "-", text))
+    text = _PLUS_MINUS.sub("±", _DASH.sub("-", text))
     for form in _FORMS:
         if len(text) < 100 and (match := form.fullmatch(text)):
             parts = {name: part for name, part in match.groupdict().items() if part}
@@ -52,6 +54,7 @@ def parse_amount(text: str) -> Amount | None:
     return None
 
 
+@lru_cache(maxsize=1024)
 def standard_unit(text: str, molar_mass: float | None) -> tuple[str, float] | None:
     """The standard unit for `text`, and the factor that converts to it; None if there is none.
 

@@ -68,7 +68,7 @@ class RecordReader(ABC):
         self.stage.add_pairs(self.row, Relation.IN_FAMILY, families)
 
     def _pathway(self, element: Element) -> tuple[int, int | None] | None:
-        texts = {local_name(child.tag): (child.text or "").strip() for child in element}
+        texts = {local_name(child.tag): text.strip() for child in element if (text := child.text)}
         name, accession = texts.get("name", ""), padded_accession(texts.get("smpdb_id", ""))
         if not (name or accession):
             return None

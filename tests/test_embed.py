@@ -131,8 +131,8 @@ def test_tiny_graphs_train_and_content_alone_places_an_entity(kg, tmp_path):
         {"smiles": 1},
     )
     assert set(kg.similar("loose")["id"]) == {"a", "b", "own"}
-    write(kg, "MATCH (n {id: 'b'}) DETACH DELETE n")
-    assert "b" not in set(kg.predict("loose", "r")["id"])
+    write(kg, "MATCH (a {id: 'a'}), (b {id: 'b'}) CREATE (a)-[:R]->(a) DETACH DELETE b")
+    assert set(kg.predict("loose", "r")["id"]) == {"a", "own"}
 
 
 def test_a_missing_or_altered_run_is_refused(kg):

@@ -32,7 +32,10 @@ class Group:
 
 class Server(Group):
     def start(self) -> ServerStatus:
-        return self._local().start(self._progress)
+        server = self._local()
+        if server.has_ended:
+            self._database.disconnect()
+        return server.start(self._progress)
 
     def stop(self) -> ServerStatus:
         server = self._local()

@@ -90,6 +90,9 @@ class Database:
         with self._lock:
             if self._closed:
                 raise DatabaseError("this connection is closed")
+            if self._driver and self.server and self.server.has_ended:
+                self._driver.close()  # its port may be another program's by now
+                self._driver = None
             self._driver = self._driver or self._connect()
             return self._driver
 

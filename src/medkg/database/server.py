@@ -68,7 +68,13 @@ class LocalServer:
         self.password_file = self.folder / "password"
         self._log = self.folder / "console.log"
         self._marker = f"--home-dir={self.folder}"
+        self._started: psutil.Process | None = None
         self.lock = FileLock(home / "neo4j.lock")
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether the process that `start` last found is gone. Quick enough for every query."""
+        return self._started is not None and not _alive(self._started)
 
     @property
     def password(self) -> str:
@@ -92,6 +98,7 @@ class LocalServer:
             for _ in range(3):
                 process = self._process() or self._launch(progress)
                 if self._wait_until_listening(process, progress):
+                    self._started = process
                     return self.status()
                 output = self._log.read_text(encoding="utf-8", errors="replace")
                 if "Address already in use" not in output:

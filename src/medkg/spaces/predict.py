@@ -35,7 +35,7 @@ def predict(
         subject = run.vectors[run.rows[subject.id]]
     side = _open_side(run, relation, entity, side)
     number = list(run.relations).index(relation) + len(run.relations) * (side == "head")
-    allowed = np.isin(run.kinds, run.relations[relation][side])
+    allowed = run.placed & np.isin(run.kinds, run.relations[relation][side])
     if entity:
         known = [entity.id, *linked_ids(database, entity.id, relation, outgoing=side == "tail")]
         allowed[[run.rows[key] for key in known if key in run.rows]] = False

@@ -104,9 +104,10 @@ class Run:
         entities = pq.read_table(folder / _ENTITIES, columns=["id", "kind"])
         self.ids: list[str] = entities["id"].to_pylist()
         self.kinds = np.array(entities["kind"].to_pylist())
-        self.rows = {identity: row for row, identity in enumerate(self.ids)}
         tensors = load_file(folder / _WEIGHTS)
         self.vectors, self.gate = tensors.pop("vectors"), tensors.pop("gate")
+        self.placed = self.vectors.any(1).numpy()  # the rest had no facts and no readable content
+        self.rows = {self.ids[row]: row for row in np.flatnonzero(self.placed).tolist()}
         with torch.random.fork_rng([]):
             self.embedder = Embedder(
                 self.recipe, manifest["trained_entities"], len(self.relations), manifest["widths"]

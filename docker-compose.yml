@@ -44,6 +44,12 @@ services:
     <<: *medkg
     profiles: [cli]
 
+  refresh:
+    <<: *medkg
+    profiles: [refresh]
+    restart: unless-stopped
+    command: [refresh, --schedule, "${MEDKG_SCHEDULE:-0 3 * * *}"]
+
   medkg-gpu:
     <<: *medkg
     profiles: [gpu]

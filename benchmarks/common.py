@@ -28,12 +28,27 @@ def data_folder() -> Path:
 @contextmanager
 def fresh_graph() -> Iterator[medkg.KnowledgeGraph]:
     """An empty home, with its server just started."""
-    with tempfile.TemporaryDirectory(dir=WORK) as home, medkg.connect(home, uri="") as kg:
+    with tempfile.TemporaryDirectory(dir=WORK) as home, kept_graph(home) as kg:
+        yield kg
+
+
+@contextmanager
+def kept_graph(name: str) -> Iterator[medkg.KnowledgeGraph]:
+    """A home that later runs find as this one left it."""
+    with medkg.connect(WORK / name, uri="") as kg:
         try:
             kg.db.start()
             yield kg
         finally:
             kg.db.stop()
+
+
+@contextmanager
+def hmdb25k_graph() -> Iterator[medkg.KnowledgeGraph]:
+    with kept_graph("hmdb25k") as kg:
+        if kg.cypher("MATCH (n:Metabolite) RETURN 1 LIMIT 1").empty:
+            kg.ingest.hmdb(data_folder() / "hmdb25k" / "hmdb25k_metabolites.xml.gz")
+        yield kg
 
 
 @dataclass

@@ -39,9 +39,21 @@ def data():
 
 @pytest.fixture(scope="session")
 def scratch_graph(isolated):
-    with medkg.connect() as graph:
-        yield graph
-        graph.db.stop()
+    """On the default home's server, or on the one that `MEDKG_TEST_NEO4J_URI` gives up to tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("NEO4J_URI", "NEO4J_PASSWORD"):
+            patch.setenv(name, os.environ.get(f"MEDKG_TEST_{name}", ""))
+        with medkg.connect() as graph:
+            yield graph
+            if not os.environ["NEO4J_URI"]:
+                graph.db.stop()
+
+
+@pytest.fixture
+def local_kg(kg):
+    if os.environ["NEO4J_URI"]:
+        pytest.skip("it stops or replaces the server")
+    return kg
 
 
 @pytest.fixture
@@ -54,7 +66,7 @@ def kg(scratch_graph):
 @pytest.fixture
 def own_home(tmp_path):
     """A home whose server has never run."""
-    with medkg.connect(tmp_path / "höme, with spaces") as graph:
+    with medkg.connect(tmp_path / "höme, with spaces", uri="") as graph:
         yield graph
         graph.db.stop()
 
@@ -65,7 +77,7 @@ def demo_run(tmp_path_factory):
     # The demo must not touch a server of the user's own, so this address is never dialled.
     process = medkg_process("demo", "--json", MEDKG_HOME=home, NEO4J_URI="bolt://127.0.0.1:1")
     output, errors = process.communicate()
-    with medkg.connect(home / "demo") as graph:
+    with medkg.connect(home / "demo", uri="") as graph:
         try:
             assert process.returncode == 0, errors
             yield graph, json.loads(output)
@@ -77,6 +89,7 @@ def demo_run(tmp_path_factory):
 def demo(demo_run, monkeypatch):
     """The embedded sample, which tests only read; commands see it too."""
     monkeypatch.setenv("MEDKG_HOME", str(demo_run[0].home))
+    monkeypatch.setenv("NEO4J_URI", "")
     return demo_run[0]
 
 
@@ -87,3 +100,11 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return call
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Each worker starts its own servers, so only one of them gets the tests of the demo."""
+    for item in items:
+        group = "demo" if "demo_run" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))

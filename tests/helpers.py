@@ -4,6 +4,7 @@ import sys
 from xml.sax.saxutils import escape
 
 import numpy as np
+import pandas as pd
 
 from medkg.graph_schema import EMBEDDING_PREFIX
 
@@ -106,3 +107,16 @@ def split_folder(folder, triples):
     table(folder / "valid.tsv", *triples[held : 2 * held])
     table(folder / "train.tsv", *triples[2 * held :])
     return folder
+
+
+def cohort_table(seed=0, scale=lambda levels: levels, size=60):
+    """Compounds of the demo's graph. In the ill, the first two are raised and the third lowered."""
+    names = ["D-Glucose", "lactate", "Glycine", "L-Alanine", "L-Serine", "L-Valine", "L-Leucine"]
+    names += ["Citric acid", "Xanthine", "Sucrose", "Pyruvic acid", "Palmitic acid"]
+    random, ill = np.random.default_rng(seed), np.arange(size) % 2 == 1
+    logs = random.normal(size=(size, len(names))) + 5
+    logs[:, :3] += np.outer(ill, [1.6, 1.6, -1.6])
+    notes = {"Sample": [f"S{i}" for i in range(size)], "Group": np.where(ill, "Ill", "Healthy")}
+    notes |= {"Age": 40 + 20 * ill, "ALT": 20 + 30 * ill}
+    levels = pd.DataFrame(scale(np.exp(logs)).round(4), columns=names)
+    return pd.DataFrame(notes).join(levels[names[1:] + names[:1]])

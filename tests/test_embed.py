@@ -151,7 +151,7 @@ def random_graph(seed, size=60, count=3000):
     random = np.random.default_rng(seed)
     twins = [(0, 2, 1), (1, 2, 2), (10, 2, 11)]
     triples = np.concatenate([random.integers(0, (size, 2, size), (count, 3)), twins])
-    return Subgraph.of(
+    return Subgraph(
         [f"{seed}-{i}" for i in range(size)], ["A", "B", "THE_SAME_AS"], np.unique(triples, axis=0)
     )
 
@@ -186,9 +186,7 @@ def test_the_gate_depends_on_ids_alone_and_is_capped(monkeypatch):
 
 def test_a_hubs_fan_out_is_capped(monkeypatch):
     monkeypatch.setattr(subgraph, "FAN_OUT", 5)
-    star = Subgraph.of(
-        [str(i) for i in range(30)], ["R"], np.array([(i, 0, 0) for i in range(1, 30)])
-    )
+    star = Subgraph([str(i) for i in range(30)], ["R"], np.array([(i, 0, 0) for i in range(1, 30)]))
     assert star.around([7], 1)[0].ids == ["0", "7"]
     part, capped = star.around([7], 9)
     assert (len(part.ids), capped) in ((6, 1), (7, 1))

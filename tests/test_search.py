@@ -189,3 +189,34 @@ def test_heavy_libraries_load_only_where_needed(demo, code, unwanted):
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert not unwanted & set(result.stdout.splitlines()[-1].split())
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("HMDB00122", "D-Glucose"),
+        ("palmit", "Palmitic acid"),
+        ("glucoze", "D-Glucose"),
+        ('AND "(', None),
+    ],
+)
+def test_search_by_id_prefix_or_typing_error(demo, text, first):
+    found = list(demo.search(text, kind="metabolite")["name"])
+    assert found[:1] == [first] * bool(first)
+
+
+def test_a_description_counts_every_fact_and_lists_a_few(demo):
+    page = demo.describe("blood", top=3)
+    (count,) = demo.cypher("MATCH ({name: 'Blood'})<--(n) RETURN count(n) AS n")["n"]
+    assert (list(page.relations["count"]), len(page.facts)) == ([count], 3)
+
+
+@pytest.mark.parametrize("title", medkg.CYPHER_RECIPES)
+def test_every_recipe_finds_something(demo, title):
+    assert len(demo.cypher(medkg.CYPHER_RECIPES[title], {"id": "HMDB0000122", "space": "default"}))
+
+
+def test_a_query_stops_at_its_time_limit(demo):
+    endless = "UNWIND range(1, 1000000) AS i UNWIND range(1, 1000000) AS j RETURN sum(i * j)"
+    with pytest.raises(medkg.InputError, match=r"limit of 0\.2 s"):
+        demo.cypher(endless, time_limit=0.2)

@@ -9,7 +9,7 @@ import pytest
 
 import medkg
 from medkg.database import jars
-from medkg.database.server import _alive
+from medkg.database.server import is_alive
 from medkg.progress import silent
 from medkg.settings import cache_folder
 from tests.helpers import facts, medkg_process, table, write
@@ -33,7 +33,7 @@ def test_a_new_home_survives_a_race_a_kill_and_a_taken_port(own_home, tmp_path):
 
     own_home.ingest.triples(table(tmp_path / "t.tsv", ("a", "r", "b")))
     server.kill()
-    while _alive(server):
+    while is_alive(server):
         time.sleep(0.05)
     with socket.create_server(("127.0.0.1", listening[0].port), reuse_port=False):
         assert list(own_home.cypher("MATCH (n:Entity) RETURN n.id ORDER BY n.id")["n.id"]) == [

@@ -139,9 +139,10 @@ def test_batches_hold_every_known_answer_and_weigh_candidates_fairly(by_relation
     random = np.random.default_rng(0)
     triples = np.unique(random.integers(0, (200, 3, 20), (600, 3)), axis=0)
     known = {*map(tuple, triples.tolist()), *((t, r + 3, h) for h, r, t in triples.tolist())}
+    index = AnswerIndex(triples, 200, 3)
     sampler = Sampler(
-        AnswerIndex(triples, 200, 3), blocks=2, queries=16, negatives=16,
-        frequency_power=0.75, by_relation=by_relation, seed=(0,),
+        index, blocks=2, queries=16, negatives=16,
+        weights=np.diff(index.starts) ** 0.75, by_relation=by_relation, seed=(0,),
     )  # fmt: skip
     totals = []
     for step in range(40):

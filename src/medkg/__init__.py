@@ -15,15 +15,39 @@ from medkg.errors import (
 
 if TYPE_CHECKING:
     from medkg.api import KnowledgeGraph, connect
+    from medkg.cohort.results import CohortEvaluation, CohortFit, CohortPrediction
+    from medkg.database.browsing import Description
     from medkg.embeddings.recipe import RECIPES, Recipe
-    from medkg.results import EmbedReport, Evaluation, LoadReport
+    from medkg.results import (
+        Answer,
+        BackupReport,
+        EmbedReport,
+        Evaluation,
+        Fact,
+        LoadReport,
+        RefreshReport,
+        SpaceRefresh,
+        VqaEvaluation,
+        VqaTraining,
+    )
+    from medkg.spaces.recipes import CYPHER_RECIPES
+    from medkg.vqa.recipe import VQA_RECIPES, VqaRecipe
 
 __all__ = [
+    "CYPHER_RECIPES",
     "RECIPES",
+    "VQA_RECIPES",
     "AmbiguousNameError",
+    "Answer",
+    "BackupReport",
+    "CohortEvaluation",
+    "CohortFit",
+    "CohortPrediction",
     "DatabaseError",
+    "Description",
     "EmbedReport",
     "Evaluation",
+    "Fact",
     "InputError",
     "KnowledgeGraph",
     "LoadReport",
@@ -31,15 +55,26 @@ __all__ = [
     "MedkgError",
     "NotFoundError",
     "Recipe",
+    "RefreshReport",
+    "SpaceRefresh",
     "TrainingError",
+    "VqaEvaluation",
+    "VqaRecipe",
+    "VqaTraining",
     "connect",
 ]
+
+
+_HOMES = (
+    *("results", "embeddings.recipe", "vqa.recipe", "spaces.recipes"),
+    *("cohort.results", "database.browsing", "api"),
+)
 
 
 def __getattr__(name: str) -> Any:
     """Loaded at first use, so that `--help` is quick and training needs no Neo4j driver."""
     if name in __all__:
-        for module in ("results", "embeddings.recipe", "api"):
+        for module in _HOMES:
             if found := getattr(import_module(f"medkg.{module}"), name, None):
                 return found
     raise AttributeError(f"module 'medkg' has no attribute {name!r}")

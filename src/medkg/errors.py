@@ -1,5 +1,8 @@
 """Every failure that a user can act on. Messages are one line and name the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class MedkgError(Exception):
     """The root of medkg's errors."""
@@ -27,3 +30,12 @@ class LockedError(MedkgError):
 
 class TrainingError(MedkgError):
     """An encoder or a training run failed. Nothing was published."""
+
+
+@contextmanager
+def writing(path: object, failure: type[Exception]) -> Iterator[None]:
+    """For libraries that report a full disk by an exception of their own."""
+    try:
+        yield
+    except failure as error:
+        raise TrainingError(f"{path}: cannot be written: {error}") from error

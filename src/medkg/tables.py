@@ -23,6 +23,7 @@ LIST_SEPARATOR = "|"
 _SEPARATORS = "\t,;#|"
 _SAMPLE_ROWS = 200
 _CHUNK_ROWS = 65_536
+_WORKBOOK = re.compile(r"(.+\.(?:xlsx|xlsm|xls|ods))(?:#(.+))?", re.IGNORECASE)
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f]"
 # What a spreadsheet would run as a formula; a plain signed number is harmless.
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*(e[+-]?\d+)?$)")
@@ -48,12 +49,15 @@ class TextTable:
 
 
 def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> TextTable:
-    """Read Parquet, or UTF-8 text separated by tabs, commas, `;`, `#` or `|`, gzipped or not.
+    """Read Parquet, a workbook, or UTF-8 text separated by tabs, `,;#` or `|`, gzipped or not.
 
     The header is the first row near the top that `is_header` accepts, if any.
     """
     try:
-        table = _read_parquet(path) if _is_parquet(path) else _read_text(path, is_header)
+        if workbook := _WORKBOOK.fullmatch(path.name):
+            table = _read_sheet(path.with_name(workbook[1]), workbook[2], is_header)
+        else:
+            table = _read_parquet(path) if _is_parquet(path) else _read_text(path, is_header)
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text: save it as CSV or TSV in UTF-8") from error
     except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
@@ -169,28 +173,53 @@ def _parse(
     path: Path, separator: str, quoting: Any, is_header: Callable[[list[str]], bool]
 ) -> TextTable:
     with _open(path) as file:
-        rows = _rows(path, file, separator, quoting)
-        top = [(line, [cell.strip() for cell in cells]) for line, cells in islice(rows, 10)]
-        titles, header = _find_header(path, top, is_header)
-        first = top[titles][1] if top else []
-        width = max((i + 1 for i, cell in enumerate(first) if cell), default=0)
-        body: Iterator[Row] = chain(top[titles:], rows)
-        if header:  # it comes again wherever files were joined
-            body = (row for row in body if row[1] != header)
-        lines: list[pa.Array] = []
-        columns: list[list[pa.Array]] = [[] for _ in range(width)]
-        while chunk := list(islice(body, _CHUNK_ROWS)):
-            for line, cells in chunk:
-                if len(cells) != width:
-                    if len(cells) == 1 or "".join(cells[width:]).strip():
-                        raise InputError(
-                            f"{path}, line {line}: {len(cells)} cell(s), but row one has {width}"
-                        )
-                    # Editors trim the empty cells at a row's end.
-                    cells[:] = (cells + [""] * width)[:width]
-            lines.append(pa.array([line for line, _ in chunk]))
-            for i, column in enumerate(columns):
-                column.append(_tidy(pa.array([cells[i] for _, cells in chunk])))
+        return _from_rows(path, _rows(path, file, separator, quoting), is_header)
+
+
+def _read_sheet(path: Path, name: str | None, is_header: Callable[[list[str]], bool]) -> TextTable:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    def text(cell: object) -> str:
+        return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            names = [name] if name else book.sheet_names
+            filled = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+            if len(filled) > 1:
+                choices = " or ".join(f"{path.name}#{sheet.name}" for sheet in filled)
+                raise InputError(f"{path}: several sheets hold data: name one, as {choices}")
+            cells = [list(map(text, row)) for sheet in filled for row in sheet.to_python()]
+    except CalamineError as error:
+        raise InputError(f"{path}: cannot be read as a workbook: {error}") from error
+    first = filled[0].start[0] + 1 if filled and filled[0].start else 1
+    return _from_rows(path, (row for row in enumerate(cells, first) if any(row[1])), is_header)
+
+
+def _from_rows(
+    path: Path, rows: Iterator[Row], is_header: Callable[[list[str]], bool]
+) -> TextTable:
+    top = [(line, [cell.strip() for cell in cells]) for line, cells in islice(rows, 10)]
+    titles, header = _find_header(path, top, is_header)
+    first = top[titles][1] if top else []
+    width = max((i + 1 for i, cell in enumerate(first) if cell), default=0)
+    body: Iterator[Row] = chain(top[titles:], rows)
+    if header:  # it comes again wherever files were joined
+        body = (row for row in body if row[1] != header)
+    lines: list[pa.Array] = []
+    columns: list[list[pa.Array]] = [[] for _ in range(width)]
+    while chunk := list(islice(body, _CHUNK_ROWS)):
+        for line, cells in chunk:
+            if len(cells) != width:
+                if len(cells) == 1 or "".join(cells[width:]).strip():
+                    raise InputError(
+                        f"{path}, line {line}: {len(cells)} cell(s), but row one has {width}"
+                    )
+                # Editors trim the empty cells at a row's end.
+                cells[:] = (cells + [""] * width)[:width]
+        lines.append(pa.array([line for line, _ in chunk]))
+        for i, column in enumerate(columns):
+            column.append(_tidy(pa.array([cells[i] for _, cells in chunk])))
     return TextTable(
         path,
         header and header[:width],
@@ -200,13 +229,22 @@ def _parse(
     )
 
 
+def check_table_path(path: Path) -> None:
+    if not _is_parquet(path) and path.suffix.lower() != ".tsv":
+        raise InputError(f"{path}: the name must end in .parquet or .tsv")
+
+
+def as_text(cell: str) -> str:
+    """With a `'` before what a spreadsheet would run as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
 def write_table(path: Path, schema: pa.Schema, batches: Iterable[pa.Table], header: bool) -> int:
     """Write Parquet or TSV, by `path`'s suffix, and return the row count.
 
     TSV spreads a fixed-size list over columns, and puts `'` before would-be formulas.
     """
-    if not _is_parquet(path) and path.suffix.lower() != ".tsv":
-        raise InputError(f"{path}: the name must end in .parquet or .tsv")
+    check_table_path(path)
     unfinished = path.with_name(f".{path.name}.{os.getpid()}")
     count = 0
     try:
@@ -242,4 +280,4 @@ def _tsv_columns(column: pa.ChunkedArray) -> list[Sequence[str]]:
     if pa.types.is_fixed_size_list(column.type):
         numbers, size = pc.list_flatten(column).cast(pa.string()).to_pylist(), column.type.list_size
         return [numbers[i::size] for i in range(size)]
-    return [[f"'{cell}" if _FORMULA.match(cell) else cell for cell in column.to_pylist()]]
+    return [list(map(as_text, column.cast(pa.string()).fill_null("").to_pylist()))]

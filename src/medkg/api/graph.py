@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
+from medkg.api.cohort import Cohort
 from medkg.api.groups import Export, Server, Spaces
 from medkg.api.ingest import Ingest
+from medkg.api.vqa import Vqa
+from medkg.database import browsing
 from medkg.database.connection import Database
 from medkg.database.console import run_read_only
+from medkg.database.links import all_links
 from medkg.database.lookup import Entity, find_entity
 from medkg.embeddings.recipe import Recipe, RunOptions, choose_recipe
 from medkg.errors import InputError
 from medkg.names import parse_kind
 from medkg.progress import Progress, silent
-from medkg.results import EmbedReport, Evaluation
+from medkg.results import EmbedReport, Evaluation, RefreshReport
 from medkg.settings import Settings
 from medkg.spaces import search
 from medkg.spaces.registry import Space, find_space
@@ -62,10 +67,12 @@ class KnowledgeGraph:
         self.home = settings.medkg_home
         self._database, self._progress = Database(settings, progress), progress
         self._runs: dict[str, Run] = {}
-        self._loading = threading.Lock()
+        self._loading, self._drawing = threading.Lock(), threading.Lock()
         self.db = Server(self._database, progress)
         self.ingest = Ingest(self._database, progress)
         self.spaces = Spaces(self._database, progress)
+        self.vqa = Vqa(self._database, progress)
+        self.cohort = Cohort(self._database, progress)
         self.export = Export(self._database, progress)
 
     def __enter__(self) -> Self:
@@ -82,13 +89,42 @@ class KnowledgeGraph:
         """The entity with this id, old accession, name or synonym."""
         return find_entity(self._database, entity)
 
-    def cypher(self, query: str, parameters: Mapping[str, Any] | None = None) -> pd.DataFrame:
-        """Run read-only Cypher."""
-        columns, rows = run_read_only(self._database, query, parameters or {})
-        frame = pd.DataFrame(rows, columns=columns, dtype=object)
+    def search(self, text: str, *, kind: str | None = None, top: int = 20) -> pd.DataFrame:
+        """Entities by the words of their names and synonyms, best first: `id`, `name`, `kind`."""
+        _check_top(top)
+        return browsing.search_names(self._database, text, parse_kind(kind) if kind else None, top)
+
+    def describe(self, entity: str, *, top: int = 12) -> browsing.Description:
+        """Its properties and concentrations, and the first `top` facts of each relation."""
+        _check_top(top)
+        return browsing.describe(self._database, self.find(entity), top)
+
+    def counts(self) -> dict[str, int]:
+        """Entities by kind."""
+        return browsing.count_kinds(self._database)
+
+    def relations(self) -> list[str]:
+        return [relation for relation, outgoing in all_links(self._database) if outgoing]
+
+    def sources(self) -> pd.DataFrame:
+        return browsing.list_sources(self._database)
+
+    def cypher(
+        self,
+        query: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        time_limit: float | None = None,
+        row_limit: int | None = None,
+    ) -> pd.DataFrame:
+        """Run read-only Cypher. `attrs["truncated"]` tells whether `row_limit` cut it short."""
+        rows = run_read_only(self._database, query, parameters or {}, time_limit, row_limit)
+        columns = rows.columns
+        frame = pd.DataFrame(rows.values, columns=columns, dtype=object)
         # Inferring a column that has gaps would turn its integers into floats.
         whole = [name for name in columns if frame[name].map(type).nunique() == 1]
         frame[whole] = frame[whole].infer_objects()
+        frame.attrs = {"truncated": rows.truncated, "facts": list(map(astuple, rows.facts))}
         return frame
 
     def embed(
@@ -103,6 +139,7 @@ class KnowledgeGraph:
         relation: Names = (),
         status: Names = (),
         biospecimen: Names = (),
+        without: Names = (),
         seed: int = 42,
         time_limit: float | None = None,
         device: str = "auto",
@@ -119,8 +156,36 @@ class KnowledgeGraph:
             relation=relation,
             status=status,
             biospecimen=biospecimen,
+            without=without,
         )
         return embed(self._database, space, selection, chosen, options, self._progress)
+
+    def refresh(
+        self,
+        space: str | None = None,
+        *,
+        full: bool = False,
+        force: bool = False,
+        seed: int | None = None,
+        time_limit: float | None = None,
+        device: str = "auto",
+    ) -> RefreshReport:
+        """Re-embed what has changed, in every space or in one. A worse run is not published."""
+        from medkg.jobs.refresh import RefreshOptions, refresh
+
+        options = RefreshOptions(full, force, seed, time_limit, device)
+        return refresh(self._database, space, options, self._progress)
+
+    def refresh_on(
+        self, schedule: str, space: str | None = None, **options: Any
+    ) -> Iterator[RefreshReport]:
+        """Refresh at the times of a cron expression, for ever, and yield each report."""
+        from medkg.jobs.refresh import RefreshOptions
+        from medkg.jobs.schedule import refresh_on
+
+        return refresh_on(
+            self._database, schedule, space, RefreshOptions(**options), self._progress
+        )
 
     def evaluate(
         self,
@@ -191,6 +256,20 @@ class KnowledgeGraph:
         result.attrs["entity"] = found
         return result
 
+    def map(
+        self, space: str = "default", *, smiles: str | None = None, text: str | None = None
+    ) -> pd.DataFrame:
+        """Up to 20,000 entities with an `x` and a `y`. `attrs["new"]` places a new compound."""
+        from medkg.spaces.maps import map_of
+
+        published = find_space(self._database, space)
+        with self._drawing:
+            drawn = map_of(self._database, published, self._progress)
+        if smiles is not None or text is not None:
+            vector = self._run(published).place(_contents(None, smiles, text, 1))
+            drawn.points.attrs["new"] = tuple(drawn.place(vector[None].numpy())[0].tolist())
+        return drawn.points
+
     def py2neo(self) -> Any:
         """A py2neo `Repository` on this graph, for the classes in `medkg.graph_schema.ogm`."""
         try:
@@ -215,6 +294,10 @@ def _contents(entity: str | None, smiles: str | None, text: str | None, top: int
     }
     if (entity is None) != bool(contents):
         raise InputError("give either an entity, or a SMILES, a text or both")
+    _check_top(top)
+    return contents
+
+
+def _check_top(top: int) -> None:
     if not 1 <= top <= MAX_TOP:
         raise InputError(f"top must be from 1 to {MAX_TOP:,}")
-    return contents

@@ -11,6 +11,8 @@ from medkg.database.server import LocalServer, ServerStatus
 from medkg.database.sources import require_complete
 from medkg.errors import DatabaseError, InputError
 from medkg.progress import Progress
+from medkg.results import BackupReport
+from medkg.spaces.history import list_history
 from medkg.spaces.registry import drop_space, find_space, list_spaces
 
 _SPACE_COLUMNS = [
@@ -32,10 +34,7 @@ class Group:
 
 class Server(Group):
     def start(self) -> ServerStatus:
-        server = self._local()
-        if server.has_ended:
-            self._database.disconnect()
-        return server.start(self._progress)
+        return self._local().start(self._progress)
 
     def stop(self) -> ServerStatus:
         server = self._local()
@@ -53,6 +52,18 @@ class Server(Group):
             running = False
         return ServerStatus(running, None, settings.neo4j_uri, settings.neo4j_username, None)
 
+    def backup(self, path: str | PathLike[str]) -> BackupReport:
+        """The graph and the models; with a server of the user's own, the models alone."""
+        from medkg.jobs.backup import back_up
+
+        return back_up(self._database, Path(path), self._progress)
+
+    def restore(self, path: str | PathLike[str], *, replace: bool = False) -> BackupReport:
+        """It overwrites a graph or a model only with `replace`."""
+        from medkg.jobs.backup import restore
+
+        return restore(self._database, Path(path), replace, self._progress)
+
     def _local(self) -> LocalServer:
         if self._database.server is None:
             raise InputError("NEO4J_URI names a server of your own, which medkg does not manage")
@@ -64,6 +75,17 @@ class Spaces(Group):
         spaces = list_spaces(self._database).values()
         rows = [[space.stored.get(column) for column in _SPACE_COLUMNS] for space in spaces]
         return pd.DataFrame(rows, columns=_SPACE_COLUMNS, dtype=object)
+
+    def history(self, name: str | None = None) -> pd.DataFrame:
+        """Each embed, refresh and rollback, the newest first."""
+        return list_history(self._database, name)
+
+    def rollback(self, name: str = "default") -> str:
+        """Serve the run before the present one, and return its id."""
+        from medkg.spaces.rollback import roll_back
+
+        with hold_lease(self._database, "medkg spaces rollback") as lease:
+            return roll_back(lease, name)
 
     def drop(self, name: str) -> None:
         """Delete a space with its vectors, indexes and runs."""

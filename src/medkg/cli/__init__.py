@@ -2,11 +2,12 @@
 
 import io
 import os
+import signal
 import sys
 
 import typer
 
-from medkg.cli import data, embeddings, setup
+from medkg.cli import cohort, data, embeddings, jobs, setup, vqa
 from medkg.cli.output import printable
 from medkg.errors import LockedError, MedkgError
 
@@ -20,7 +21,9 @@ app = typer.Typer(
 )
 for command in (
     setup.demo,
+    setup.dashboard,
     embeddings.embed,
+    jobs.refresh,
     embeddings.similar,
     embeddings.predict,
     data.cypher,
@@ -30,6 +33,8 @@ for command in (
 app.add_typer(data.ingest, name="ingest")
 app.add_typer(data.export, name="export")
 app.add_typer(embeddings.spaces, name="spaces")
+app.add_typer(vqa.vqa, name="vqa")
+app.add_typer(cohort.cohort, name="cohort")
 app.add_typer(setup.db, name="db")
 
 
@@ -48,6 +53,8 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    # As Ctrl-C does, it lets a job release its lease and record that it was stopped.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if "TORCHELASTIC_RUN_ID" not in os.environ:
         sys.exit(run(sys.argv[1:]))
     from medkg.embeddings.trainer import lead_or_assist

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from medkg.cli.options import File, Folder
 from medkg.cli.output import AsJson, graph, print_frame, print_json, say
 from medkg.results import LoadReport
 
@@ -16,8 +17,6 @@ export = typer.Typer(help="Write facts or vectors to a .parquet or .tsv file.")
 Replace = Annotated[
     bool, Option("--replace", help="Also remove what the source holds and these files do not.")
 ]
-Folder = Annotated[Path, Argument(metavar="DIR")]
-File = Annotated[Path, Argument(metavar="FILE")]
 
 
 @ingest.command()

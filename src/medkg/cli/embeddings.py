@@ -1,17 +1,17 @@
 """`medkg embed`, `evaluate`, `similar`, `predict` and `spaces`."""
 
-from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from medkg.cli.options import Device, Encoder, Folder, Seed, Space, TimeLimit
 from medkg.cli.output import AsJson, graph, print_frame, print_json, print_table, say
-from medkg.embeddings.recipe import MODELS, Recipe, choose_recipe
-from medkg.results import Evaluation
+from medkg.embeddings.recipe import MODELS, RECIPES
+from medkg.options import preset
+from medkg.results import NOT_CLINICAL, Evaluation
 
-spaces = typer.Typer(help="List or drop embedding spaces.")
+spaces = typer.Typer(help="List, roll back or drop embedding spaces, and show their history.")
 
 Model = Annotated[
     str | None,
@@ -20,10 +20,6 @@ Model = Annotated[
 RecipeName = Annotated[str, Option("--recipe", help="default, or paper for KG-MRI as published.")]
 Dimension = Annotated[int | None, Option(help="Numbers in a vector. The default is 256.")]
 Epochs = Annotated[float | None, Option(help="Of each phase, instead of stopping automatically.")]
-Encoder = Annotated[str | None, Option(help="A Hugging Face model's name, or its folder.")]
-Seed = Annotated[int, Option(help="The same seed and data give the same vectors.")]
-TimeLimit = Annotated[float | None, Option(metavar="SECONDS", help="The longest to train for.")]
-Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
 Status = Annotated[
     list[str] | None,
     Option(help="Only compounds that are quantified, detected, expected or predicted."),
@@ -34,15 +30,9 @@ Biospecimen = Annotated[
 Smiles = Annotated[str | None, Option(help="The structure of a compound that is not in the graph.")]
 Text = Annotated[str | None, Option(help="The description of something that is not in the graph.")]
 Top = Annotated[int, Option(help="How many rows.")]
-Space = Annotated[str, Option(help="The embedding space.")]
 
 _METRICS = ["hits_at_1", "hits_at_3", "hits_at_5", "hits_at_10", "mean_rank", "mrr"]
 _HEADINGS = ["Hits@1", "Hits@3", "Hits@5", "Hits@10", "MR", "MRR"]
-
-
-def _recipe(name: str, **changes: object) -> Recipe:
-    given = {field: value for field, value in changes.items() if value is not None}
-    return replace(choose_recipe(name), **given)  # type: ignore[arg-type]
 
 
 def embed(
@@ -57,6 +47,9 @@ def embed(
     relation: Annotated[list[str] | None, Option(help="Only facts of this relation.")] = None,
     status: Status = None,
     biospecimen: Biospecimen = None,
+    without: Annotated[
+        list[str] | None, Option(metavar="ENTITY", help="Leave this out, with all of its facts.")
+    ] = None,
     dimension: Dimension = None,
     epochs: Epochs = None,
     smiles_encoder: Encoder = None,
@@ -68,7 +61,8 @@ def embed(
     as_json: AsJson = False,
 ) -> None:
     """Train embeddings on the graph and publish them. Filters may be repeated."""
-    chosen = _recipe(
+    chosen = preset(
+        RECIPES,
         recipe,
         dimension=dimension,
         epochs=epochs,
@@ -87,6 +81,7 @@ def embed(
             relation=relation or (),
             status=status or (),
             biospecimen=biospecimen or (),
+            without=without or (),
             seed=seed,
             time_limit=time_limit,
             device=device,
@@ -110,7 +105,7 @@ def embed(
 
 
 def evaluate(
-    folder: Annotated[Path, Argument(metavar="DIR")],
+    folder: Folder,
     model: Model = None,
     recipe: RecipeName = "default",
     dimension: Dimension = None,
@@ -124,7 +119,8 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Train and score on train, valid and test files. --model all compares every model."""
-    chosen = _recipe(
+    chosen = preset(
+        RECIPES,
         recipe,
         dimension=dimension,
         epochs=epochs,
@@ -216,7 +212,7 @@ def predict(
         return
     subject = rows.attrs["entity"] or "the new entity"
     say(f"Predicted {rows.attrs['side']}s of {rows.attrs['relation']} for {subject}.")
-    say("For research, not clinical use. Paths follow at most 500 neighbours of an entity.")
+    say(f"{NOT_CLINICAL} Paths follow at most 500 neighbours of an entity.")
     print_frame(rows.assign(paths=["; ".join(paths) for paths in rows["paths"]]), as_json)
 
 
@@ -226,6 +222,25 @@ def list_spaces(as_json: AsJson = False) -> None:
     with graph() as kg:
         rows = kg.spaces.list()
     print_frame(rows, as_json)
+
+
+@spaces.command()
+def history(name: Annotated[str | None, Argument()] = None, as_json: AsJson = False) -> None:
+    """Show each embed, refresh and rollback, the newest first."""
+    with graph() as kg:
+        rows = kg.spaces.history(name)
+    print_frame(rows if as_json else rows.iloc[:, : list(rows).index("run")], as_json)
+
+
+@spaces.command()
+def rollback(name: Annotated[str, Argument()] = "default", as_json: AsJson = False) -> None:
+    """Serve the run before the present one."""
+    with graph() as kg:
+        run = kg.spaces.rollback(name)
+    if as_json:
+        print_json({"space": name, "run": run})
+    else:
+        say(f"The space {name!r} serves the run {run} again.")
 
 
 @spaces.command()

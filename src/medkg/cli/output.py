@@ -27,15 +27,15 @@ _CELL_CHARACTERS = 400
 
 
 @contextmanager
-def graph(**settings: Any) -> Iterator[medkg.KnowledgeGraph]:
-    with _progress() as progress, medkg.connect(progress=progress, **settings) as kg:
+def graph(live: bool = True, **settings: Any) -> Iterator[medkg.KnowledgeGraph]:
+    with _progress(live) as progress, medkg.connect(progress=progress, **settings) as kg:
         yield kg
 
 
 @contextmanager
-def _progress() -> Iterator[Progress]:
+def _progress(live: bool) -> Iterator[Progress]:
     """A live bar on a terminal; elsewhere a line for each step, and one every ten seconds."""
-    if not sys.stderr.isatty():
+    if not (live and sys.stderr.isatty()):
         last_step, last_time = "", 0.0
 
         def log(step: str, done: float = 0, total: float | None = None, /) -> None:
@@ -84,7 +84,9 @@ def print_json(value: Any) -> None:
 
 
 def _jsonable(value: Any) -> Any:
-    if is_dataclass(value):
+    if hasattr(value, "to_records"):  # a data frame, known without loading pandas
+        value = value.to_dict("records")
+    elif is_dataclass(value):
         value = vars(value)
     if isinstance(value, Mapping):
         return {key: _jsonable(item) for key, item in value.items()}
@@ -95,7 +97,7 @@ def _jsonable(value: Any) -> Any:
 
 def print_frame(frame: pd.DataFrame, as_json: bool) -> None:
     if as_json:
-        print_json(frame.to_dict("records"))
+        print_json(frame)
     else:
         print_table(list(frame.columns), list(frame.itertuples(index=False, name=None)))
 

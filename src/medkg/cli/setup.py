@@ -1,16 +1,20 @@
-"""`medkg db` and `medkg demo`."""
+"""`medkg db`, `dashboard` and `demo`."""
 
 import os
 import shlex
 import shutil
 import sys
-from typing import Any
+from contextlib import suppress
+from typing import Annotated, Any
 
 import typer
 
+import medkg
+from medkg.cli.options import File
 from medkg.cli.output import AsJson, graph, print_frame, print_json, say
+from medkg.results import NOT_CLINICAL, BackupReport
 
-db = typer.Typer(help="Start, stop or inspect the local Neo4j.")
+db = typer.Typer(help="Start, stop, inspect, back up or restore the local Neo4j.")
 
 
 @db.command()
@@ -37,6 +41,38 @@ def status(as_json: AsJson = False) -> None:
     _print_status(state, as_json)
 
 
+@db.command()
+def backup(file: File, as_json: AsJson = False) -> None:
+    """Write the graph and its models to a new zip file. The server pauses for it."""
+    with graph() as kg:
+        report = kg.db.backup(file)
+    _print_backup("Backed up", report, as_json)
+
+
+@db.command()
+def restore(
+    file: File,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Overwrite the graph, and models of the same name.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Put back the graph and the models of a backup."""
+    with graph() as kg:
+        report = kg.db.restore(file, replace=replace)
+    _print_backup("Restored", report, as_json)
+
+
+def _print_backup(done: str, report: BackupReport, as_json: bool) -> None:
+    if as_json:
+        print_json(report)
+        return
+    counts = f"{report.runs:,} runs, {report.models:,} models and {report.images:,} images"
+    say(f"{done} {'the graph, ' * report.graph}{counts}: {report.path}")
+    if not report.graph:
+        say("The graph is not covered, as it is on a server of your own: use neo4j-admin there.")
+
+
 def _print_status(state: Any, as_json: bool) -> None:
     if as_json:
         print_json(state)
@@ -48,20 +84,40 @@ def _print_status(state: Any, as_json: bool) -> None:
             say(f"Its user is {state.username}; the password is in {state.password_file}")
 
 
+def dashboard(
+    port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1.")] = 8501,
+) -> None:
+    """Serve the web interface, until Ctrl-C."""
+    from medkg.dashboard import serve
+
+    with graph() as kg, suppress(medkg.DatabaseError):  # its pages say what is wrong
+        kg.counts()
+    serve(port)
+
+
 def demo(as_json: AsJson = False) -> None:
     """Load, embed and search the bundled sample, in a home of its own."""
-    from medkg.demo import demo_home, run_demo
+    from medkg.demo import NEW_COMPOUND, demo_home, run_demo
 
     with graph(home=demo_home(), uri="") as kg:
         result = run_demo(kg)
     if as_json:
-        print_json(vars(result) | {"neighbours": result.neighbours.to_dict("records")})
+        print_json(result)
         return
     say(f"Embedded {result.embedding.entities} entities and {result.embedding.facts} facts.")
     say("Glucose's nearest neighbours, from the Neo4j vector index:")
     say()
     print_frame(result.neighbours, as_json=False)
     say()
+    say(f"Nearest to lauric acid, which is not in the graph, by its SMILES {NEW_COMPOUND}:")
+    say()
+    print_frame(result.new_compound, as_json=False)
+    for question, answer in result.answers.items():
+        say()
+        say(question)
+        say(f"  {answer.answer or answer.reason}")
+    say()
+    say(NOT_CLINICAL)
     say("The demo's Neo4j is still running. Try next:")
     say()
     if os.environ.get("NEO4J_URI"):
@@ -69,8 +125,9 @@ def demo(as_json: AsJson = False) -> None:
     say(f"  export MEDKG_HOME={shlex.quote(str(result.home))}")
     program = "medkg" if shutil.which("medkg") else shlex.quote(sys.argv[0])
     for command in (
+        "dashboard",
         "similar leucine",
-        "similar --smiles 'CCCCCCCCCCCC(=O)O'",
+        "vqa ask 'Which pathways involve citric acid?'",
         "predict fructose has_disease",
         "cypher 'MATCH (m:Metabolite)-[:HAS_DISEASE]->(d) RETURN m.name, d.name LIMIT 10'",
         "db stop",

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import neo4j
+import psutil
 from neo4j import exceptions
 
 from medkg.database import schema
-from medkg.database.server import DATABASE, USERNAME, LocalServer
+from medkg.database.server import DATABASE, USERNAME, LocalServer, is_alive
 from medkg.errors import DatabaseError
 from medkg.progress import Progress, silent
 from medkg.settings import Settings
@@ -30,6 +31,7 @@ class Database:
         self.server = None if settings.neo4j_uri else LocalServer(settings.medkg_home)
         self._progress = progress
         self._driver: neo4j.Driver | None = None
+        self._dialled: psutil.Process | None = None  # the local server that the driver is for
         self._closed = False
         self._lock = threading.Lock()
 
@@ -58,9 +60,11 @@ class Database:
         self.read("CALL db.awaitIndex($name, 86400)", name=name)
 
     @contextmanager
-    def session(self) -> Iterator[neo4j.Session]:
+    def session(self, access: str = neo4j.WRITE_ACCESS) -> Iterator[neo4j.Session]:
         try:
-            with self._connected().session(database=self._name) as session:
+            with self._connected().session(
+                database=self._name, default_access_mode=access
+            ) as session:
                 yield session
         except exceptions.AuthError as error:
             raise DatabaseError(
@@ -90,7 +94,7 @@ class Database:
         with self._lock:
             if self._closed:
                 raise DatabaseError("this connection is closed")
-            if self._driver and self.server and self.server.has_ended:
+            if self._driver and self._dialled and not is_alive(self._dialled):
                 self._driver.close()  # its port may be another program's by now
                 self._driver = None
             self._driver = self._driver or self._connect()
@@ -98,6 +102,7 @@ class Database:
 
     def _connect(self) -> neo4j.Driver:
         uri, auth, self._name = self.address()
+        self._dialled = self.server.process() if self.server else None
         try:
             driver = neo4j.GraphDatabase.driver(
                 uri,

@@ -2,41 +2,65 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import neo4j
 from neo4j.exceptions import AuthError, ClientError
 from neo4j.graph import Node, Path, Relationship
 
-from medkg.database.connection import Database, Transaction
+from medkg.database.connection import Database
 from medkg.errors import InputError
 from medkg.graph_schema import EMBEDDING_PREFIX
+from medkg.results import Fact
 
 # Neo4j classes these as reads, so the plan's operators are checked too.
 _FORBIDDEN_OPERATOR = re.compile(
     r"LoadCSV|Terminate|Show(?!Indexes|Constraints|Procedures|Functions)|Administration"
+)
+# A server's plugins have functions that run other queries, read its settings or call a service.
+_FORBIDDEN_FUNCTION = re.compile(
+    r"\b((?:genai|ai|apoc\.(?:cypher|static|load|xml|systemdb|util(?=\.sleep)))\.[\w.]+)\(", re.I
 )
 _ALLOWED_PROCEDURE = re.compile(
     r"db\.(index\.(vector|fulltext)\.query\w+|labels|relationshipTypes|propertyKeys|schema\.\w+)\("
 )
 
 
+@dataclass(frozen=True)
+class Rows:
+    columns: list[str]
+    values: list[list[Any]]  # plain Python
+    truncated: bool
+    facts: list[Fact]  # the relationships among them whose two ends are there too
+
+
 def run_read_only(
-    database: Database, query: str, parameters: Mapping[str, Any]
-) -> tuple[list[str], list[list[Any]]]:
-    """The result's column names and rows, as plain Python values."""
+    database: Database,
+    query: str,
+    parameters: Mapping[str, Any],
+    time_limit: float | None = None,
+    row_limit: int | None = None,
+) -> Rows:
+    if any(limit is not None and not limit > 0 for limit in (time_limit, row_limit)):
+        raise InputError("a time or row limit must be above zero")
 
-    def work(tx: Transaction) -> tuple[list[str], list[list[Any]]]:
-        _check(tx.run(f"EXPLAIN {query}", dict(parameters)).consume())
-        result = tx.run(query, dict(parameters))
-        return list(result.keys()), [[_plain(value) for value in row] for row in result]
-
-    with database.session() as session:
+    # One that is never committed, as the server would first work out every remaining row.
+    with database.session(neo4j.READ_ACCESS) as session:
         try:
-            return session.execute_read(work)
+            with closing(session.begin_transaction(timeout=time_limit)) as tx:
+                _check(tx.run(f"EXPLAIN {query}", dict(parameters)).consume())
+                result = tx.run(query, dict(parameters))
+                rows = [list(row) for row in islice(result, row_limit)]
+                truncated = result.peek() is not None
+                return Rows(list(result.keys()), _plain(rows), truncated, list(_facts(rows)))
         except AuthError:
             raise
         except ClientError as error:
+            if "TransactionTimedOut" in str(error.code) and time_limit:
+                raise InputError(f"the query ran past its limit of {time_limit:g} s") from error
             # Positions count the added EXPLAIN, and the lines after the first repeat the query.
             message = str(error.message).splitlines()[0]
             message = re.sub(
@@ -55,6 +79,8 @@ def _check(summary: neo4j.ResultSummary) -> None:
         details = step["args"].get("Details", "")
         if operator == "ProcedureCall" and not _ALLOWED_PROCEDURE.match(details):
             raise InputError(f"read-only Cypher cannot call {details.partition('(')[0]}")
+        if called := _FORBIDDEN_FUNCTION.search(details.replace("`", "")):
+            raise InputError(f"read-only Cypher cannot call {called[1]}")
         if _FORBIDDEN_OPERATOR.match(operator):
             raise InputError(f"read-only Cypher cannot run {operator}")
 
@@ -63,6 +89,18 @@ def _steps(plan: dict[str, Any]) -> Iterator[dict[str, Any]]:
     yield plan
     for child in plan.get("children", []):
         yield from _steps(child)
+
+
+def _facts(value: Any) -> Iterator[Fact]:
+    if isinstance(value, Relationship):
+        head, tail = ((node or {}).get("id") and dict(node or {}) for node in value.nodes)
+        if head and tail:
+            names = [(str(end["id"]), str(end.get("name", end["id"]))) for end in (head, tail)]
+            yield Fact(*names[0], value.type, *names[1])
+    elif isinstance(value, list | Path):
+        for item in value:
+            if not isinstance(item, str | float | int):
+                yield from _facts(item)
 
 
 def _plain(value: Any) -> Any:

@@ -9,10 +9,10 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import neo4j
-import psutil
 
 from medkg.database import schema
 from medkg.database.connection import Database, Transaction
+from medkg.database.server import is_alive
 from medkg.errors import DatabaseError, LockedError
 
 T = TypeVar("T")
@@ -50,7 +50,7 @@ class Lease:
     def take(self) -> None:
         def work(tx: Transaction) -> None:
             held = tx.run(_INSPECT).single(strict=True)
-            died_here = held["host"] == self.holder["host"] and not _running(held["pid"])
+            died_here = held["host"] == self.holder["host"] and not is_alive(held["pid"])
             if held["current"] and held["token"] != self.token and not died_here:
                 raise LockedError(
                     f"{held['purpose']} is writing to this graph (pid {held['pid']} on "
@@ -83,15 +83,12 @@ class Lease:
     def renew(self) -> None:
         self.writing(lambda tx: None)
 
+    def clear(self) -> None:
+        """Whoever holds it: a restored graph has the holder of the time of its backup."""
+        self.database.writing(lambda tx: tx.run("MATCH (l:Lease) SET l = {id: 'medkg'}").consume())
+
     def release(self) -> None:
         self.database.writing(lambda tx: tx.run(_RELEASE, token=self.token).consume())
-
-
-def _running(pid: int) -> bool:
-    try:
-        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
-    except psutil.NoSuchProcess:
-        return False
 
 
 @contextmanager

@@ -42,7 +42,7 @@ class Entity:
         return f"{self.name} ({self.id})"
 
 
-def find_entity(database: Database, text: str) -> Entity:
+def find_entity(database: Database, text: str, suggest: bool = True) -> Entity:
     """An id beats a name, and a name a synonym; things beat the words that describe them."""
     text = text.strip()
     if rows := database.read(_BY_ID, id=text):
@@ -62,7 +62,7 @@ def find_entity(database: Database, text: str) -> Entity:
         require_complete(database)  # an unfinished first load has no index yet
         raise
     if not rows:
-        near = ", ".join(map(str, _near(database, text, words)))
+        near = ", ".join(map(str, _near(database, text, words if suggest else [])))
         raise NotFoundError(f"no entity is called {text!r}" + (near and f"; near names: {near}"))
     ranks = [(row["kind"] in VOCABULARY, not row["by_name"]) for row in rows]
     first = min(ranks)

@@ -9,7 +9,7 @@ from medkg.graph_schema import CONSTRAINTS, RESERVED_LABELS, SCHEMA_VERSION
 
 OLDEST_SERVER = (5, 26)  # dynamic labels and types keep users' text out of queries
 
-_STAMP = "MERGE (s:MedkgSchema {id: 'medkg'}) ON CREATE SET s.version = $version"
+_STAMP = "MERGE (s:MedkgSchema {id: 'medkg'}) SET s.version = $version"
 # One query, as another medkg may be setting up this database right now.
 _CLASHES = f"""
 MATCH (n:{"|".join(RESERVED_LABELS)}) WITH n LIMIT 1
@@ -28,7 +28,7 @@ def check_versions(session: neo4j.Session) -> None:
         found = ".".join(map(str, version))
         raise DatabaseError(f"medkg needs Neo4j 5.26 or later, and this server is {found}")
     stored = session.run("OPTIONAL MATCH (s:MedkgSchema) RETURN s.version").value()[0]
-    if stored not in (None, SCHEMA_VERSION):
+    if stored not in (None, *range(1, SCHEMA_VERSION + 1)):
         raise DatabaseError(
             f"this graph has schema version {stored}, and this medkg reads version "
             f"{SCHEMA_VERSION}: upgrade medkg"
@@ -38,8 +38,8 @@ def check_versions(session: neo4j.Session) -> None:
 def install(session: neo4j.Session) -> None:
     """Create what is missing of medkg's constraints, unless its labels are taken."""
     present = set(session.run("SHOW INDEXES YIELD name").value())
-    stamped = session.run("MATCH (s:MedkgSchema) RETURN s").value()
-    if stamped and present >= CONSTRAINTS.keys():
+    stamped = session.run("MATCH (s:MedkgSchema) RETURN s.version").value()
+    if stamped == [SCHEMA_VERSION] and present >= CONSTRAINTS.keys():
         return
     if clashes := session.run(_CLASHES).value():
         raise DatabaseError(

@@ -68,20 +68,14 @@ class LocalServer:
         self.password_file = self.folder / "password"
         self._log = self.folder / "console.log"
         self._marker = f"--home-dir={self.folder}"
-        self._started: psutil.Process | None = None
         self.lock = FileLock(home / "neo4j.lock")
-
-    @property
-    def has_ended(self) -> bool:
-        """Whether the process that `start` last found is gone. Quick enough for every query."""
-        return self._started is not None and not _alive(self._started)
 
     @property
     def password(self) -> str:
         return self.password_file.read_text(encoding="utf-8")
 
     def status(self) -> ServerStatus:
-        process = self._process()
+        process = self.process()
         return ServerStatus(
             running=process is not None,
             pid=process.pid if process else None,
@@ -96,9 +90,8 @@ class LocalServer:
         with self.lock:
             # Another program can take the port between our look and the server's bind.
             for _ in range(3):
-                process = self._process() or self._launch(progress)
+                process = self.process() or self._launch(progress)
                 if self._wait_until_listening(process, progress):
-                    self._started = process
                     return self.status()
                 output = self._log.read_text(encoding="utf-8", errors="replace")
                 if "Address already in use" not in output:
@@ -108,10 +101,10 @@ class LocalServer:
     def stop(self) -> ServerStatus:
         if self.folder.exists():
             with self.lock, suppress(psutil.NoSuchProcess):
-                if process := self._process():
+                if process := self.process():
                     process.terminate()
                     deadline = time.monotonic() + _WAIT_SECONDS
-                    while _alive(process):
+                    while is_alive(process):
                         if time.monotonic() > deadline:
                             raise DatabaseError(f"Neo4j (pid {process.pid}) does not stop")
                         time.sleep(0.05)
@@ -123,6 +116,25 @@ class LocalServer:
         self._admin(scratch, ["database", "import", "full", DATABASE, *arguments], silent)
         return scratch / "data" / "databases" / DATABASE
 
+    def dump_database(self, folder: Path, progress: Progress) -> None:
+        """Write `neo4j.dump` there. Whoever needs the server meanwhile waits for it."""
+        with self.lock:
+            self.stop()
+            try:
+                progress("Dumping the graph")
+                self._admin(
+                    self.folder, ["database", "dump", DATABASE, f"--to-path={folder}"], silent
+                )
+            finally:
+                self.start(progress)
+
+    def load_database(self, scratch: Path, folder: Path) -> Path:
+        """Build a database under `scratch` from the `neo4j.dump` in `folder`."""
+        _configure(scratch, port=0)
+        (scratch / "data" / "databases").mkdir(parents=True)
+        self._admin(scratch, ["database", "load", DATABASE, f"--from-path={folder}"], silent)
+        return scratch / "data" / "databases" / DATABASE
+
     def replace_database(self, imported: Path, progress: Progress) -> None:
         """Restart on an imported database, discarding the current one."""
         with self.lock:
@@ -132,10 +144,10 @@ class LocalServer:
             shutil.move(imported, current)
             self.start(progress)
 
-    def _process(self) -> psutil.Process | None:
+    def process(self) -> psutil.Process | None:
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                if self._marker in process.cmdline() and _alive(process):
+                if self._marker in process.cmdline() and is_alive(process):
                     return process
         return None
 
@@ -192,7 +204,7 @@ class LocalServer:
 
     def _wait_until_listening(self, process: psutil.Process, progress: Progress) -> bool:
         deadline = time.monotonic() + _WAIT_SECONDS
-        while _alive(process):
+        while is_alive(process):
             with suppress(psutil.NoSuchProcess, psutil.AccessDenied):  # it may be exiting
                 if any(c.status == psutil.CONN_LISTEN for c in process.net_connections("tcp")):
                     return True
@@ -203,8 +215,9 @@ class LocalServer:
         return False
 
 
-def _alive(process: psutil.Process) -> bool:
+def is_alive(process: psutil.Process | int) -> bool:
     try:
+        process = psutil.Process(process) if isinstance(process, int) else process
         # A dying JVM is a zombie while its last threads still hold its port and files.
         gone = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
         return bool(process.is_running() and not gone)

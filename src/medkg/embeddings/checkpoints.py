@@ -6,11 +6,12 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
 from medkg.embeddings.schedule import Schedule
+from medkg.errors import writing
 
 INTERVAL_SECONDS = 30.0
 _KEPT_SECONDS = 14 * 24 * 3600
@@ -19,7 +20,8 @@ _KEPT_SECONDS = 14 * 24 * 3600
 def save(path: Path, tensors: dict[str, Tensor], schedule: Schedule) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_suffix(f".{os.getpid()}")
-    save_file(tensors, unfinished, {"schedule": json.dumps(asdict(schedule))})
+    with writing(path, SafetensorError):
+        save_file(tensors, unfinished, {"schedule": json.dumps(asdict(schedule))})
     unfinished.replace(path)
 
 

@@ -7,34 +7,55 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from medkg.embeddings import joint
 from medkg.embeddings.answers import AnswerIndex
-from medkg.embeddings.fusion import Features, Pooling, Projection
+from medkg.embeddings.fusion import ROW_MULTIPLE, VIEWS, Features
 from medkg.embeddings.models import MODEL_CLASSES
 from medkg.embeddings.models.nodepiece import NodePiece, Tokens
 from medkg.embeddings.recipe import Recipe
-from medkg.embeddings.sparse import Table
+from medkg.embeddings.sparse import Table, take
 
 _CHUNK = 8192
-_ROW_MULTIPLE = 64  # oneDNN compiles a kernel for every new shape
 
 
 @dataclass(frozen=True)
 class Views:
-    """Of n entities: each modality's view, [n, d] and zero where `present`, [M, n], is false."""
+    """Of n entities, those m that carry anything: their places, and each modality's view of them.
 
+    A view is [m, width], and zero where `present`, [modalities, m], is false.
+    """
+
+    places: Tensor
     modalities: list[Tensor]
     present: Tensor
-    content: Tensor  # [n, d]: the mean of those present
+
+    def among(self, rows: Tensor, present: Tensor | None = None) -> "Views":
+        """These of the m, perhaps with fewer of their modalities."""
+        modalities = [take(view, rows) for view in self.modalities]
+        if present is None:
+            return Views(self.places[rows], modalities, self.present[:, rows])
+        kept = [view * has.unsqueeze(1) for view, has in zip(modalities, present, strict=True)]
+        return Views(self.places[rows], kept, present)
+
+    @property
+    def total(self) -> Tensor:
+        return sum(self.modalities[1:], self.modalities[0])
 
 
 class Embedder(nn.Module):
     """Learned fusion adds the structural vector to the content, as a correction of it.
 
-    Pooled fusion takes the mean of all views. Either way, content alone places a new entity.
+    Pooled fusion takes the mean of all views, and `Joint` computes a record's vector whole. In
+    each, content alone places a new entity.
     """
 
     def __init__(
-        self, recipe: Recipe, entity_count: int, relation_count: int, widths: Mapping[str, int]
+        self,
+        recipe: Recipe,
+        entity_count: int,
+        relation_count: int,
+        widths: Mapping[str, int],
+        traits: Tensor | None = None,
     ) -> None:
         super().__init__()
         self.recipe, self.entity_count, self.widths = recipe, entity_count, dict(widths)
@@ -46,9 +67,13 @@ class Embedder(nn.Module):
             self.structure = Table(
                 torch.randn(entity_count, recipe.dimension).mul_(self.model.spread)
             )
-        view = Projection if recipe.fusion == "learned" else Pooling
+        view = VIEWS[recipe.fusion]
         self._views = {name: view(width, recipe.dimension) for name, width in widths.items()}
         self.projections = nn.ModuleDict(self._views)
+        self.joint = None if traits is None else joint.Joint(traits, recipe.dimension)
+        self.sharpness = self.model.sharpness * (joint.SHARPNESS if self.joint else 1)
+        usual = self.model.regularization * (joint.REGULARIZATION if self.joint else 1)
+        self.regularization = usual if recipe.regularization is None else recipe.regularization
 
     def prepare(self, index: AnswerIndex, features: Mapping[str, Features]) -> None:
         """Set what follows from the training data and is not learned."""
@@ -59,38 +84,57 @@ class Embedder(nn.Module):
             view.fit(features[name].vectors[rows[rows >= 0]])
 
     def views(self, ids: Tensor, features: Mapping[str, Features]) -> Views:
-        modalities, present = [], []
-        for name, encoded in features.items():
-            rows = encoded.rows[ids]
-            present.append(rows >= 0)
-            places = present[-1].nonzero()[:, 0]
-            vectors = encoded.vectors.index_select(
-                0, pad(rows[places], (0, -len(places) % _ROW_MULTIPLE))
-            )
-            projected = self._views[name](vectors)[: len(places)]
-            blank = projected.new_zeros(len(ids), self.recipe.dimension)
-            modalities.append(blank.index_copy_(0, places, projected))
-        has = torch.stack(present)
-        total = sum(modalities[1:], modalities[0])
-        return Views(modalities, has, total / has.sum(0).clamp_min(1).unsqueeze(1))
+        rows = torch.stack([encoded.rows[ids] for encoded in features.values()])
+        places = (rows >= 0).any(0).nonzero()[:, 0]
+        rows, modalities = rows[:, places], []
+        for (name, encoded), own in zip(features.items(), rows, strict=True):
+            having = (own >= 0).nonzero()[:, 0]
+            padded = pad(own[having], (0, -len(having) % ROW_MULTIPLE))
+            view = self._views[name](encoded.vectors.index_select(0, padded))[: len(having)]
+            if len(having) < len(own):
+                view = view.new_zeros(len(own), view.shape[1]).index_copy_(0, having, view)
+            modalities.append(view)
+        return Views(places, modalities, rows >= 0)
 
-    def integrate(self, structure: Tensor, views: Views) -> Tensor:
-        if self.recipe.fusion == "learned":
-            return structure + views.content
-        count = views.present.sum(0).unsqueeze(1)
-        return (structure + views.content * count) / (1 + count)
+    def content(self, views: Views) -> Tensor:
+        """Where the entities would lie if they had no facts."""
+        if self.joint:
+            placed: Tensor = self.joint(views.total)
+            return placed
+        return views.total / views.present.sum(0).unsqueeze(1)
+
+    def own_vectors(self, ids: Tensor) -> Tensor:
+        vectors: Tensor = self.structure(ids)
+        return vectors * ~self.joint.records[ids].unsqueeze(1) if self.joint else vectors
+
+    def integrate(
+        self, ids: Tensor, structure: Tensor, views: Views, seed: int | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """The entities' vectors, and the structural view of those that carry anything."""
+        places = views.places
+        if self.joint:
+            facts = self.joint.facts(ids[places], seed)
+            return structure.index_add(0, places, self.joint(views.total + facts)), facts
+        own = take(structure, places)
+        if self.recipe.fusion == "pooled":
+            mean = (own + views.total) / (1 + views.present.sum(0).unsqueeze(1))
+            return structure.index_copy(0, places, mean), own
+        return structure.index_add(0, places, self.content(views)), own
 
     @torch.no_grad()
     def vectors(self, count: int, features: Mapping[str, Features]) -> Tensor:
         """The first `count` entities. Those past `entity_count` were not trained on."""
         device = self.model.relations.weight.device
         result = torch.zeros(count, self.recipe.dimension, device=device)
-        for start in range(0, count, _CHUNK):
-            ids = torch.arange(start, min(start + _CHUNK, count), device=device)
-            trained = (ids < self.entity_count).unsqueeze(1)
-            structure = self.structure(ids.clamp_max(self.entity_count - 1)) * trained
-            if features:
+        for ids in torch.arange(min(count, self.entity_count), device=device).split(_CHUNK):
+            result[ids] = self.vectors_of(ids, features)
+        if features and count > self.entity_count:
+            for ids in torch.arange(self.entity_count, count, device=device).split(_CHUNK):
                 views = self.views(ids, features)
-                structure = torch.where(trained, self.integrate(structure, views), views.content)
-            result[start : start + _CHUNK] = structure
+                result[ids[views.places]] = self.content(views)
         return result
+
+    @torch.no_grad()
+    def vectors_of(self, ids: Tensor, features: Mapping[str, Features]) -> Tensor:
+        own = self.own_vectors(ids)
+        return self.integrate(ids, own, self.views(ids, features))[0] if features else own

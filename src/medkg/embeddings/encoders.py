@@ -26,6 +26,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 class Encoder(ABC):
     name: str
+    chunk = 2048  # contents between commits to the cache
 
     @property
     @abstractmethod
@@ -131,13 +132,33 @@ class TextEncoder(_Pretrained):
             raise TrainingError(f"cannot load the encoder {self.name!r}: it has no vocabulary")
         return tokenizer
 
-    @torch.inference_mode()
     def encode(self, contents: Sequence[str]) -> list[Vector | None]:
+        vectors: list[Vector | None] = [None] * len(contents)
+        for batch, states, mask in self._batches(contents):
+            pooled = states[:, 0]
+            if self._pooling == "mean":
+                pooled = torch.nn.functional.normalize((states * mask.unsqueeze(2)).sum(1))
+            for i, vector in zip(batch, pooled.half().cpu().numpy(), strict=True):
+                vectors[i] = vector
+        return vectors
+
+    def token_vectors(self, contents: Sequence[str]) -> list[torch.Tensor]:
+        """[tokens, width] for each text, with its opening and closing marks."""
+        vectors: dict[int, torch.Tensor] = {}
+        for batch, states, mask in self._batches(contents):
+            kept = states[mask].cpu().split(mask.sum(1).tolist())
+            vectors |= dict(zip(batch, kept, strict=True))
+        return [vectors[i] for i in range(len(contents))]
+
+    @torch.no_grad()
+    def _batches(
+        self, contents: Sequence[str]
+    ) -> Iterator[tuple[list[int], torch.Tensor, torch.Tensor]]:
+        """Texts of like length: their places, their token vectors, and which are not padding."""
         # Tokenizing what the limit will cut off costs more than the rest.
         clipped = [text[: 16 * self._tokens] for text in contents]
         ids = self._tokenizer(clipped, truncation=True, max_length=self._tokens)["input_ids"]
         order = sorted(range(len(ids)), key=lambda i: -len(ids[i]))
-        vectors: list[Vector | None] = [None] * len(ids)
         while order:
             width = -(-len(ids[order[0]]) // 8) * 8
             size = max(1, _BATCH_TOKENS[self.device.type] // width)
@@ -146,13 +167,8 @@ class TextEncoder(_Pretrained):
             tokens = torch.tensor([(ids[i] + padding)[:width] for i in batch], device=self.device)
             lengths = torch.tensor([[len(ids[i])] for i in batch], device=self.device)
             mask = torch.arange(width, device=self.device) < lengths
-            states = self._model(tokens, attention_mask=mask.long()).last_hidden_state.float()
-            pooled = states[:, 0]
-            if self._pooling == "mean":
-                pooled = torch.nn.functional.normalize((states * mask.unsqueeze(2)).sum(1))
-            for i, vector in zip(batch, pooled.half().cpu().numpy(), strict=True):
-                vectors[i] = vector
-        return vectors
+            states = self._model(tokens, attention_mask=mask.long()).last_hidden_state
+            yield batch, states.float(), mask
 
 
 class ImageEncoder(_Pretrained):
@@ -171,15 +187,18 @@ class ImageEncoder(_Pretrained):
         config, _ = self._load(ImageProcessingMixin.get_image_processor_dict)
         return torch.tensor(config["image_mean"]), torch.tensor(config["image_std"])
 
-    @torch.inference_mode()
+    @torch.no_grad()
+    def states(self, pixels: torch.Tensor) -> Any:
+        """The backbone's output for [n, 3, height, width] pixels from 0 to 1."""
+        mean, spread = (values.view(3, 1, 1) for values in self._statistics)
+        return self._model(((pixels - mean) / spread).to(self.device, self._model.dtype))
+
     def encode(self, contents: Sequence[str]) -> list[Vector | None]:
-        (mean, spread), model = self._statistics, self._model
         vectors: list[Vector | None] = []
         for start in range(0, len(contents), 16):
             paths = map(self._locate, contents[start : start + 16])
             pictures = np.stack([np.asarray(read_image(path).resize((224, 224))) for path in paths])
-            pixels = ((torch.from_numpy(pictures) / 255 - mean) / spread).permute(0, 3, 1, 2)
-            pooled = model(pixels.to(self.device, model.dtype)).pooler_output
+            pooled = self.states(torch.from_numpy(pictures).permute(0, 3, 1, 2) / 255).pooler_output
             vectors += list(pooled.flatten(1).half().cpu().numpy())
         return vectors
 

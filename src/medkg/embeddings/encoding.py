@@ -13,9 +13,8 @@ import torch
 from medkg.embeddings.encoders import Encoder, Vector, encoder_for
 from medkg.embeddings.fusion import Features
 from medkg.embeddings.recipe import Recipe
+from medkg.errors import writing
 from medkg.progress import Progress
-
-_CHUNK = 2048  # contents between commits
 
 Contents = Mapping[str, Sequence[str | None]]  # by modality, one for each entity
 
@@ -36,15 +35,19 @@ def encode_contents(
     home: Path,
     locate_image: Callable[[str], Path],
     progress: Progress,
+    revisions: Mapping[str, str] | None = None,
 ) -> Encoded:
+    """With the `revisions` that a run recorded, by exactly those encoders."""
     encoded = Encoded()
     for modality in recipe.used_modalities:
         column = contents.get(modality, ())
         distinct = list(dict.fromkeys(filter(None, column)))
         if not distinct:
             continue
-        encoder = encoder_for(modality, recipe, device, locate_image)
-        vectors = _cached(
+        encoder = encoder_for(
+            modality, recipe, device, locate_image, (revisions or {}).get(modality)
+        )
+        vectors = cached_vectors(
             encoder, distinct, home / "encodings.sqlite", f"Encoding {modality}", progress
         )
         rows = {content: row for row, content in enumerate(vectors)}
@@ -59,14 +62,14 @@ def encode_contents(
     return encoded
 
 
-def _cached(
+def cached_vectors(
     encoder: Encoder, contents: list[str], cache: Path, step: str, progress: Progress
 ) -> dict[str, Vector]:
     """The vectors of the contents that can be encoded, in their order."""
     prefix = f"{encoder.name}\0{encoder.revision}\0".encode()
     keys = {content: hashlib.sha256(prefix + content.encode()).digest() for content in contents}
     cache.parent.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(cache, timeout=600)) as store:
+    with writing(cache, sqlite3.Error), closing(sqlite3.connect(cache, timeout=600)) as store:
         store.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
         found = {
             content: row[0]
@@ -74,9 +77,9 @@ def _cached(
             for row in store.execute("SELECT vector FROM vectors WHERE key = ?", (key,))
         }
         missing = sorted((content for content in contents if content not in found), key=len)
-        for start in range(0, len(missing), _CHUNK):
+        for start in range(0, len(missing), encoder.chunk):
             progress(step, start, len(missing))
-            chunk = missing[start : start + _CHUNK]
+            chunk = missing[start : start + encoder.chunk]
             for content, vector in zip(chunk, encoder.encode(chunk), strict=True):
                 found[content] = b"" if vector is None else vector.tobytes()
             with store:

@@ -1,14 +1,18 @@
 """Turning what an entity carries into views of the embedding's width."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool1d, relu
 
 from medkg.embeddings.similarities import dot
 
-_HIDDEN = 512
+HIDDEN = 512
+ROW_MULTIPLE = 64  # oneDNN compiles a kernel for every new shape
 _STATISTICS_ROWS = 20_000
 
 
@@ -21,6 +25,12 @@ class Features:
 
     def to(self, device: torch.device) -> "Features":
         return Features(self.rows.to(device), self.vectors.to(device))
+
+
+def has_content(features: Mapping[str, Features], count: int) -> NDArray[np.bool_]:
+    """Of the first `count` entities."""
+    having = [(encoded.rows[:count] >= 0).cpu().numpy() for encoded in features.values()]
+    return np.asarray(np.any([np.zeros(count, bool), *having], 0))
 
 
 class Pooling(nn.Module):
@@ -37,19 +47,17 @@ class Pooling(nn.Module):
         return adaptive_avg_pool1d(vectors.float(), self.dimension)
 
 
-class Projection(nn.Module):
-    """A learned view: one hidden layer on the centred and scaled vector."""
+class Inlet(nn.Module):
+    """A hidden layer's input, from the centred and scaled vector."""
 
     mean: Tensor
     scale: Tensor
 
-    def __init__(self, width: int, dimension: int) -> None:
+    def __init__(self, width: int, dimension: int, spread: float = 0.5) -> None:
         super().__init__()
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("scale", torch.ones(()))
-        self.hidden = nn.Parameter(torch.randn(_HIDDEN, width) * width**-0.5)
-        self.bias = nn.Parameter(torch.full((_HIDDEN,), 0.1))  # so the mean has a view too
-        self.output = nn.Parameter(torch.randn(dimension, _HIDDEN) * _HIDDEN**-0.5)
+        self.hidden = nn.Parameter(torch.randn(HIDDEN, width) * width**-0.5 * spread)
 
     def fit(self, vectors: Tensor) -> None:
         sample = vectors[:: len(vectors) // _STATISTICS_ROWS + 1].float()
@@ -58,5 +66,19 @@ class Projection(nn.Module):
         self.scale.copy_(1 / spread if spread > 1e-6 else torch.ones(()))
 
     def forward(self, vectors: Tensor) -> Tensor:
-        centred = (vectors - self.mean).mul_(self.scale)
-        return dot(relu(dot(centred, self.hidden) + self.bias), self.output) * 0.05
+        return dot((vectors - self.mean).mul_(self.scale), self.hidden)
+
+
+class Projection(Inlet):
+    """A learned view, with a hidden layer of its own."""
+
+    def __init__(self, width: int, dimension: int) -> None:
+        super().__init__(width, dimension, spread=1)
+        self.bias = nn.Parameter(torch.full((HIDDEN,), 0.1))  # so the mean has a view too
+        self.output = nn.Parameter(torch.randn(dimension, HIDDEN) * HIDDEN**-0.5)
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return dot(relu(super().forward(vectors) + self.bias), self.output) * 0.05
+
+
+VIEWS: dict[str, type[Pooling | Inlet]] = {"pooled": Pooling, "learned": Projection, "joint": Inlet}

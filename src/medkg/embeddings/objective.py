@@ -12,6 +12,8 @@ from medkg.embeddings.losses import contrastive_loss, margin_loss, softmax_loss
 from medkg.embeddings.sampling import Batch
 from medkg.embeddings.sparse import take
 
+_ONE_MODALITY = 0.3  # of the queries that stand in for new entities
+
 
 def batch_loss(
     embedder: Embedder, features: Mapping[str, Features], batch: Batch, contrastive: bool
@@ -20,32 +22,31 @@ def batch_loss(
     recipe, model = embedder.recipe, embedder.model
     ids, places = torch.cat([batch.entities, batch.candidates], 1).unique(return_inverse=True)
     asking, candidates = places.split([batch.entities.shape[1], batch.candidates.shape[1]], 1)
-    vectors = structure = embedder.structure(ids)
+    vectors = structure = embedder.own_vectors(ids)
     loss = torch.zeros((), device=ids.device)
     if features:
-        views = embedder.views(ids, features)
-        vectors = embedder.integrate(structure, views)
+        views, chance = embedder.views(ids, features), batch.chance.flatten()
+        vectors, structural = embedder.integrate(ids, structure, views, int(chance[0] * 2**24))
+        rows = torch.full_like(ids, -1)
+        rows[views.places] = torch.arange(len(views.places), device=ids.device)
+        rows = rows[asking.flatten()]
         if contrastive and recipe.contrastive_weight:
-            order = asking.flatten()[batch.chance.flatten().argsort()]
-            mean = _contrast(embedder, structure, views, order)
+            mean = _contrast(embedder, structural, views, rows[chance.argsort()])
             loss = loss + recipe.contrastive_weight * asking.numel() * mean
     entities = take(vectors, asking)
     if features and recipe.structure_dropout:
-        # These queries stand in for new entities. Candidates stay whole, or head queries suffer.
-        dropped = (batch.chance < recipe.structure_dropout) & views.present.any(0)[asking]
-        entities = torch.where(dropped.unsqueeze(-1), take(views.content, asking), entities)
+        entities = _as_if_new(embedder, entities, views, rows, chance / recipe.structure_dropout)
     relations = model.relation_rows(batch.relations)
     keys = model.key(take(vectors, candidates), relations)
     compared = model.compare(model.query(entities, relations), keys)
     if recipe.loss == "softmax":
-        loss = loss + softmax_loss(compared, model.sign * model.sharpness, batch)
+        loss = loss + softmax_loss(compared, model.sign * embedder.sharpness, batch)
     else:
         loss = loss + margin_loss(compared * model.sign, batch)
-    strength = model.regularization if recipe.regularization is None else recipe.regularization
-    if strength:
+    if strength := embedder.regularization:
         used = torch.cat([asking, candidates.gather(1, batch.answers)], 1).flatten()
         sizes = model.entity_penalty(structure)
-        if features:
+        if features and not embedder.joint:
             # The first ties an entity to its content. The second draws well-connected entities to
             # the origin, which lets head queries tell them from their bare look-alikes.
             sizes = (sizes + model.entity_penalty(vectors)) / 2
@@ -55,15 +56,30 @@ def batch_loss(
     return loss
 
 
-def _contrast(embedder: Embedder, structure: Tensor, views: Views, order: Tensor) -> Tensor:
+def _as_if_new(
+    embedder: Embedder, entities: Tensor, views: Views, rows: Tensor, chance: Tensor
+) -> Tensor:
+    """Queries whose `chance` is below one ask from their content alone, or from a part of it.
+
+    Candidates stay whole, or head queries suffer.
+    """
+    chosen = ((chance < 1) & (rows >= 0)).nonzero()[:, 0]
+    present, count = views.present[:, rows[chosen]], len(views.present)
+    single = (chance[chosen] / _ONE_MODALITY * count).long()
+    alone = present & (torch.arange(count, device=rows.device).unsqueeze(1) == single)
+    bare = embedder.content(views.among(rows[chosen], torch.where(alone.any(0), alone, present)))
+    return entities.flatten(0, 1).index_copy(0, chosen, bare).view_as(entities)
+
+
+def _contrast(embedder: Embedder, structural: Tensor, views: Views, order: Tensor) -> Tensor:
     """The mean contrastive loss of the first entities in `order` that carry any modality."""
     recipe = embedder.recipe
-    chosen = order[views.present.any(0)[order]][: recipe.contrastive_entities].unique()
+    chosen = order[order >= 0][: recipe.contrastive_entities].unique()
     if len(chosen) < 2:
-        return structure.new_zeros(())
-    present = views.present[:, chosen]
-    stacked = torch.stack([take(view, chosen) for view in (structure, *views.modalities)])
-    if recipe.fusion == "learned":
+        return structural.new_zeros(())
+    views = views.among(chosen)
+    stacked = torch.stack([take(structural, chosen), *views.modalities])
+    if recipe.fusion != "pooled":
         stacked = normalize(stacked, dim=-1)
-    present = torch.cat([torch.ones_like(present[:1]), present])
+    present = torch.cat([torch.ones_like(views.present[:1]), views.present])
     return contrastive_loss(stacked, present, recipe.temperature) / len(chosen)

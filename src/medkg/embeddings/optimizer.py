@@ -20,7 +20,7 @@ class Optimizer:
         self.rate = recipe.learning_rate or embedder.model.learning_rate
         self.sparse = recipe.optimizer == "adagrad"
         self.tables = [module for module in embedder.modules() if isinstance(module, Table)]
-        self.parameters: list[Tensor] = list(embedder.parameters())
+        self.parameters: list[Tensor] = [p for p in embedder.parameters() if p.requires_grad]
         self.dense = self.parameters + ([] if self.sparse else [t.weight for t in self.tables])
         self.squares = [t.weight.new_zeros(len(t.weight)) for t in self.tables if self.sparse]
         self.means = [torch.zeros_like(tensor) for tensor in self.dense]

@@ -1,10 +1,11 @@
 """Training options. A recipe is a preset of them; this module loads no torch."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Literal, get_args, get_origin
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from medkg.errors import InputError
 from medkg.graph_schema import MODALITIES
+from medkg.options import check_fields, preset
 
 MODELS = (
     *("transe", "transh", "transr", "transd", "rotate", "pairre"),
@@ -28,11 +29,11 @@ class Recipe:
     regularization: float | None = None
     queries: int | None = None  # in a block of a batch
     negatives: int | None = None  # entities in a block beside its queries' answers
-    frequency_power: float = 0.75  # a query with n answers is drawn n ** this times an epoch
+    frequency_power: float | None = None  # a query with n answers is drawn n ** this times an epoch
     epochs: float | None = None  # of each phase; None stops on validation
     second_phase: bool = True  # False keeps the contrastive loss to the end
     modalities: tuple[str, ...] = MODALITIES
-    fusion: Literal["learned", "pooled"] = "learned"
+    fusion: Literal["auto", "joint", "learned", "pooled"] = "auto"
     structure_dropout: float = 0.25
     contrastive_weight: float = 0.02
     temperature: float = 0.1
@@ -54,13 +55,7 @@ class Recipe:
             raise InputError(f"the dimension must be a multiple of 4, up to {MAX_DIMENSION}")
         if unknown := set(self.modalities) - set(MODALITIES):
             raise InputError(f"unknown modality {unknown.pop()!r}: use {', '.join(MODALITIES)}")
-        for field in fields(self):
-            choices = get_args(field.type)
-            if get_origin(field.type) is Literal and getattr(self, field.name) not in choices:
-                raise InputError(f"{field.name} must be {' or '.join(map(repr, choices))}")
-        for name in ("epochs", "learning_rate", "queries", "temperature"):
-            if (value := getattr(self, name)) is not None and not value > 0:
-                raise InputError(f"{name} must be above zero")
+        check_fields(self, positive=("epochs", "learning_rate", "queries", "temperature"))
 
     @property
     def base(self) -> str:
@@ -95,10 +90,7 @@ RECIPES = {
 
 
 def choose_recipe(recipe: str | Recipe, model: str | None = None) -> Recipe:
-    if isinstance(recipe, str):
-        if recipe not in RECIPES:
-            raise InputError(f"unknown recipe {recipe!r}: use {' or '.join(RECIPES)}")
-        recipe = RECIPES[recipe]
+    recipe = preset(RECIPES, recipe)
     if model:
         spelled = model.lower().replace("_", "-").replace("er-mlp", "ermlp")
         recipe = replace(recipe, model=spelled)

@@ -77,8 +77,8 @@ def _fill_blocks(
 class Sampler:
     """Draws the batch of any step from the seed alone, so that a run can resume.
 
-    A query with n answers is drawn in proportion to n ** `frequency_power`. With
-    `by_relation`, the queries of a block share one relation. Triples must be distinct.
+    Each query is drawn in proportion to its weight. With `by_relation`, the queries of a block
+    share one relation. Triples must be distinct.
     """
 
     def __init__(
@@ -88,7 +88,7 @@ class Sampler:
         blocks: int,
         queries: int,
         negatives: int,
-        frequency_power: float,
+        weights: NDArray[np.float64],
         by_relation: bool,
         seed: tuple[int, ...],
     ) -> None:
@@ -97,7 +97,6 @@ class Sampler:
         self.size = min(queries, len(index.answers))
         self.width = min(self.size + negatives, index.entity_count)
         self.counts = np.diff(index.starts)
-        weights = self.counts**frequency_power
         self.cumulative = np.cumsum(weights)
         pools = index.relations if by_relation else np.zeros_like(index.relations)
         self.pool_weights = np.bincount(pools, weights)

@@ -1,7 +1,8 @@
 """When to change phase and when to stop.
 
-Phase one runs at the full learning rate until validation stops improving. Phase two takes as many
-steps again, while the rate falls to zero. A recipe with `epochs` has two cosine phases instead.
+Phase one runs at the full learning rate until validation stops improving, or for its longest.
+Phase two takes as many steps again, while the rate falls to zero. A recipe with `epochs` has two
+cosine phases instead.
 """
 
 import math
@@ -24,6 +25,7 @@ class Schedule:
     cosine: bool
     length: int | None  # of each phase, once it is known
     next_check: int
+    longest: int = 1 << 62  # phase one, in steps
     step: int = 0
     seconds: float = 0.0
     phase: int = 1
@@ -34,14 +36,22 @@ class Schedule:
 
     @classmethod
     def plan(
-        cls, epochs: float | None, epoch_steps: float, validated: bool, time_limit: float | None
+        cls,
+        epochs: float | None,
+        epoch_steps: float,
+        longest: float,
+        validated: bool,
+        time_limit: float | None,
     ) -> "Schedule":
         length = None
         if epochs:
             length = math.ceil(epochs * epoch_steps)
         elif not validated:
             length = max(_FEWEST_STEPS, math.ceil(_UNVALIDATED_EPOCHS * epoch_steps))
-        return cls(time_limit, bool(epochs), length, max(_FIRST_CHECK, math.ceil(epoch_steps)))
+        first_check = max(_FIRST_CHECK, math.ceil(epoch_steps))
+        return cls(
+            time_limit, bool(epochs), length, first_check, max(math.ceil(longest), first_check)
+        )
 
     @property
     def wants_check(self) -> bool:
@@ -51,8 +61,8 @@ class Schedule:
         best = max((check["valid_mrr"] for check in self.history), default=0)
         self.stale_checks = 0 if mrr > best * (1 + _SMALLEST_GAIN) else self.stale_checks + 1
         self.history.append({"step": self.step, "seconds": self.seconds, "valid_mrr": mrr})
-        self.next_check = math.ceil(self.step * _CHECK_GROWTH)
-        if self.stale_checks == _PATIENCE:
+        self.next_check = min(math.ceil(self.step * _CHECK_GROWTH), self.longest)
+        if self.stale_checks == _PATIENCE or self.step >= self.longest:
             self.length = self.step
 
     @property

@@ -13,6 +13,7 @@ class Table(nn.Module):
         super().__init__()
         self.register_buffer("weight", weight)
         self.rate = rate  # scales the learning rate
+        self.learning: Tensor | None = None  # which rows may change; None lets all
         self._lookups: list[tuple[Tensor, Tensor]] = []
 
     def forward(self, ids: Tensor) -> Tensor:
@@ -31,9 +32,12 @@ class Table(nn.Module):
         """The distinct rows touched since the last call, and their gradients."""
         ((ids, rows),) = self._lookups
         self._lookups.clear()
-        return ids, torch.zeros_like(rows) if rows.grad is None else rows.grad
+        gradient = torch.zeros_like(rows) if rows.grad is None else rows.grad
+        if self.learning is None:
+            return ids, gradient
+        return ids[self.learning[ids]], gradient[self.learning[ids]]
 
 
 def take(rows: Tensor, places: Tensor) -> Tensor:
     """`rows[places]`, with a backward pass several times faster than indexing's."""
-    return rows.index_select(0, places.flatten()).view(*places.shape, -1)
+    return rows.index_select(0, places.flatten()).view(*places.shape, rows.shape[1])

@@ -1,66 +1,58 @@
-"""A pulled graph, held in DGL: its neighbourhoods, and which of its facts are held out."""
+"""A pulled graph: its neighbourhoods, found through DGL, and which of its facts are held out."""
 
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from medkg.embeddings.answers import Ints
-from medkg.embeddings.dgl_backend import dgl
+from medkg.embeddings.answers import Ints, Mask
 from medkg.graph_schema.relations import Relation
 
 FAN_OUT = 500
 GATE_SHARE, GATE_FACTS = 0.01, 2000
 _VALID_SHARE, _VALID_FACTS = 0.05, 1500
 
-Mask = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
 class Subgraph:
-    """Node i of `graph` is `ids[i]`, and its edges have a `relation` that indexes `relations`."""
+    """`triples` index `ids` and `relations`. DGL and torch load only when a walk needs them."""
 
     ids: list[str]
     relations: list[str]
-    graph: Any
-
-    @classmethod
-    def of(cls, ids: list[str], relations: list[str], triples: Ints) -> "Subgraph":
-        heads, types, tails = torch.from_numpy(np.ascontiguousarray(triples.T))
-        graph = dgl.graph((heads, tails), num_nodes=len(ids))
-        graph.edata["relation"] = types
-        return cls(ids, relations, graph)
-
-    @cached_property
-    def triples(self) -> Ints:
-        heads, tails = self.graph.edges()
-        return torch.stack([heads, self.graph.edata["relation"], tails], 1).numpy()
+    triples: Ints
 
     @property
     def linked(self) -> Mask:
-        return np.asarray(self.graph.in_degrees() + self.graph.out_degrees() > 0)
+        return np.bincount(self.triples[:, ::2].ravel(), minlength=len(self.ids)) > 0
 
     def among(self, nodes: Ints) -> "Subgraph":
         """These nodes, in this order, with the facts between them."""
-        graph = dgl.node_subgraph(self.graph, torch.from_numpy(nodes), store_ids=False)
-        used, graph.edata["relation"] = graph.edata["relation"].unique(return_inverse=True)
+        places = np.full(len(self.ids), -1)
+        places[nodes] = np.arange(len(nodes))
+        heads, types, tails = self.triples.T
+        triples = np.stack([places[heads], types, places[tails]], 1)
+        triples = triples[(triples[:, 0] >= 0) & (triples[:, 2] >= 0)]
+        used = np.bincount(triples[:, 1], minlength=len(self.relations)) > 0
+        triples[:, 1] = (used.cumsum() - 1)[triples[:, 1]]
         ids = [self.ids[node] for node in nodes.tolist()]
-        return Subgraph(ids, [self.relations[number] for number in used.tolist()], graph)
+        return Subgraph(ids, [self.relations[number] for number in np.flatnonzero(used)], triples)
 
     def around(self, centres: Sequence[int], hops: int) -> tuple["Subgraph", int]:
         """What lies within `hops`, and how many hubs were cut to `FAN_OUT` neighbours.
 
         A hub keeps the neighbours whose ids hash highest, so the choice is the same each time.
         """
-        graph = dgl.to_bidirected(dgl.graph(self.graph.edges(), num_nodes=len(self.ids)))
+        import torch
+
+        from medkg.embeddings.dgl_backend import dgl
+
+        ends = tuple(torch.from_numpy(np.ascontiguousarray(self.triples.T[::2])))
+        graph = dgl.to_bidirected(dgl.graph(ends, num_nodes=len(self.ids)))
         priorities = torch.from_numpy(self._id_hashes.astype(np.float64))
         graph.edata["priority"] = priorities[graph.edges()[0]]
         reached = np.zeros(len(self.ids), bool)
@@ -96,6 +88,9 @@ class Subgraph:
         return np.frombuffer(b"".join(digests), "<u8")
 
     def _twin_hashes(self, links: Ints) -> Hashes:
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
         size = len(self.ids)
         matrix = coo_array((np.ones(len(links)), (links[:, 0], links[:, 2])), shape=(size, size))
         count, groups = connected_components(matrix, directed=False)

@@ -12,23 +12,29 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from medkg.embeddings import checkpoints, distributed
+from medkg.embeddings import checkpoints, distributed, joint
 from medkg.embeddings.answers import AnswerIndex, Ints, both_directions
 from medkg.embeddings.devices import choose_device, free_bytes
 from medkg.embeddings.embedder import Embedder
-from medkg.embeddings.fusion import Features
+from medkg.embeddings.fusion import Features, has_content
+from medkg.embeddings.models import MODEL_CLASSES
 from medkg.embeddings.objective import batch_loss
 from medkg.embeddings.optimizer import Optimizer
 from medkg.embeddings.ranking import rank_tails, summarize
 from medkg.embeddings.recipe import Recipe, RunOptions
 from medkg.embeddings.sampling import Sampler
 from medkg.embeddings.schedule import Schedule
+from medkg.embeddings.updating import Earlier
 from medkg.errors import TrainingError
 from medkg.progress import Progress, silent
 
 _FEWEST_VALID, _MOST_VALID = 50, 1500
+_FREQUENCY_POWER = 0.75
+# Validation creeps up for ever at the full rate, and the falling rate gains more than that.
+_LONGEST, _LONGEST_JOINT = 5000, 2500
 _REPORT_STEPS = 20  # reading the loss makes a GPU wait, so it is not read at each step
 _TRIPLES_PER_GPU_BLOCK = 125_000
 
@@ -43,6 +49,7 @@ class TrainingData:
     valid: Ints
     features: Mapping[str, Features] = field(default_factory=dict)
     learn_valid: bool = False  # once it has set the schedule, phase two trains on it too
+    start: Earlier | None = None
 
 
 @dataclass(frozen=True)
@@ -111,16 +118,23 @@ class Trainer:
             if name in recipe.used_modalities and (encoded.rows[: data.entity_count] >= 0).any()
         }
         widths = {name: encoded.vectors.shape[1] for name, encoded in self.features.items()}
+        carrying = has_content(self.features, data.entity_count)
+        self.recipe = recipe = _with_fusion(recipe, data.train, carrying)
+        self.records = joint.find_records(data.train, carrying)
+        traits = joint.common_traits(data.train, self.records) if recipe.fusion == "joint" else None
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(options.seed)
-            self.embedder = Embedder(recipe, data.entity_count, data.relation_count, widths)
+            self.embedder = Embedder(recipe, data.entity_count, data.relation_count, widths, traits)
         self.embedder.to(self.device)
-        self.sampler = self._sampler(data.train)
+        self._train_on(data.train)
         self.embedder.prepare(self.sampler.index, self.features)
+        if data.start:
+            data.start.carry_into(self.embedder)
         self.optimizer = Optimizer(self.embedder)
         self.schedule = Schedule.plan(
             recipe.epochs,
             self.sampler.steps_per_pass / distributed.world_size(),
+            _LONGEST_JOINT if self.embedder.joint else max(_LONGEST, data.entity_count / 8),
             self.validated,
             options.time_limit,
         )
@@ -131,7 +145,7 @@ class Trainer:
         with torch.enable_grad(), _repeatable(self.device):
             while self.schedule.phase <= 2:
                 if self.schedule.phase == 2 and self.data.learn_valid:
-                    self.sampler = self._sampler(self._train_and_valid)
+                    self._train_on(self._train_and_valid)
                 self._run_phase(progress)
                 self.schedule.next_phase()
         if self.checkpoint:
@@ -189,7 +203,7 @@ class Trainer:
         vectors = self.embedder.vectors(count, self.features)
         return summarize(rank_tails(self.embedder.model, vectors, count, *self._validation))["mrr"]
 
-    def _sampler(self, triples: Ints) -> Sampler:
+    def _train_on(self, triples: Ints) -> None:
         data, recipe, model = self.data, self.recipe, self.embedder.model
         size = 128 if model.fused else 512
         queries = recipe.queries or size
@@ -202,15 +216,20 @@ class Trainer:
             )
             fitting = free_bytes(self.device) // 2 // block_bytes
             blocks = max(1, min(len(triples) // _TRIPLES_PER_GPU_BLOCK, fitting, 128))
-        return Sampler(
-            AnswerIndex(triples, data.entity_count, data.relation_count),
+        usual = joint.FREQUENCY_POWER if self.embedder.joint else _FREQUENCY_POWER
+        power = usual if recipe.frequency_power is None else recipe.frequency_power
+        index = AnswerIndex(triples, data.entity_count, data.relation_count)
+        self.sampler = Sampler(
+            index,
             blocks=blocks,
             queries=queries,
             negatives=negatives,
-            frequency_power=recipe.frequency_power,
+            weights=np.diff(index.starts) ** float(power),
             by_relation=model.keyed,
             seed=(self.options.seed, distributed.rank()),
         )
+        if self.embedder.joint:
+            self.embedder.joint.spell(self.sampler.index, self.records)
 
     def _check_memory(self) -> None:
         copies = 2 if self.recipe.optimizer == "adagrad" else 5
@@ -224,7 +243,7 @@ class Trainer:
     def _fingerprint(self) -> str:
         data = self.data
         settings = (self.recipe, self.options, data.entity_count, data.relation_count)
-        context = (data.learn_valid, distributed.world_size(), version("medkg"))
+        context = (data.learn_valid, bool(data.start), distributed.world_size(), version("medkg"))
         digest = hashlib.sha256(repr((settings, context)).encode())
         arrays = [x.numpy() for f in data.features.values() for x in (f.rows, f.vectors)]
         for array in (data.train, data.valid, *arrays):
@@ -240,6 +259,16 @@ class Trainer:
             self.started -= self.schedule.seconds
             for name, tensor in self._state().items():
                 tensor.copy_(tensors[name])
+
+
+def _with_fusion(recipe: Recipe, triples: Ints, carrying: NDArray[np.bool_]) -> Recipe:
+    """`auto` is joint for a distance model on a graph of records, and else learned."""
+    if recipe.fusion == "auto":
+        suits = MODEL_CLASSES[recipe.base].sign < 0 and joint.is_graph_of_records(triples, carrying)
+        return replace(recipe, fusion="joint" if suits else "learned")
+    return (
+        recipe if carrying.any() or recipe.fusion != "joint" else replace(recipe, fusion="learned")
+    )
 
 
 @contextmanager

@@ -37,7 +37,7 @@ def load(
 ) -> LoadReport:
     """`read` fills a stage for each source in `paths`, from the function that it is given."""
     report, home = LoadReport(), database.settings.medkg_home
-    with _scratch(home) as scratch:
+    with scratch_folder(home) as scratch:
         with timed(report.seconds, "read"), _meanwhile_warming(database):
             stages = read_stages(read, scratch)
         report.sources = sorted(stages)
@@ -110,7 +110,7 @@ def _meanwhile_warming(database: Database) -> Iterator[None]:
 
 
 @contextmanager
-def _scratch(home: Path) -> Iterator[Path]:
+def scratch_folder(home: Path) -> Iterator[Path]:
     """In the home, as /tmp is often memory. What a killed load left there is cleared."""
     root = home / "staging"
     root.mkdir(parents=True, exist_ok=True)

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from medkg.errors import InputError
 from medkg.graph_schema.kinds import Kind
-from medkg.ingest.json_files import read_json
 from medkg.ingest.stage import NO_RECORD, Stage
+from medkg.json_files import read_json
 from medkg.names import entity_id, name_key, relation_type
 
 T = TypeVar("T")
@@ -38,10 +38,15 @@ class _Triples(BaseModel):
     triples: list[_Triple] = Field(alias="tri-list", min_length=1)
 
 
+def read_nodes(folder: Path) -> list[_Named]:
+    """In the order that facts and answers count them."""
+    return read_json(folder / "knowledge_graph" / "graph_nodes.json", _Nodes).nodes
+
+
 def read_pvqa(stage: Stage, folder: Path) -> None:
     graph = folder / "knowledge_graph"
     path = graph / "triple_disease2attributes.json"
-    nodes = read_json(graph / "graph_nodes.json", _Nodes).nodes
+    nodes = read_nodes(folder)
     edge_types = read_json(graph / "graph_edge_type.json", _EdgeTypes).edge_type
     triples = read_json(path, _Triples).triples
     diseases = {triple.head_id for triple in triples}
@@ -54,13 +59,13 @@ def read_pvqa(stage: Stage, folder: Path) -> None:
         entities.append(stage.ids[identity])
     for number, triple in enumerate(triples):
         place = f"{path}, at ['tri-list'][{number}]"
-        head = _item(entities, triple.head_id, f"{place}: node")
-        relation = _item(edge_types, triple.relation_id, f"{place}: edge type").name
-        tails = [_item(entities, tail, f"{place}: node") for tail in triple.tail_id]
+        head = numbered(entities, triple.head_id, f"{place}: node")
+        relation = numbered(edge_types, triple.relation_id, f"{place}: edge type").name
+        tails = [numbered(entities, tail, f"{place}: node") for tail in triple.tail_id]
         stage.add_facts(NO_RECORD, head, relation_type(relation), tails)
 
 
-def _item(items: list[T], index: int, place: str) -> T:
+def numbered(items: list[T], index: int, place: str) -> T:
     if not 0 <= index < len(items):
         raise InputError(f"{place} {index} does not exist; there are {len(items)}, counted from 0")
     return items[index]

@@ -10,8 +10,8 @@ from medkg.database.connection import Database
 from medkg.errors import InputError
 from medkg.graph_schema.kinds import Kind
 from medkg.graph_schema.relations import Relation
-from medkg.ingest.json_files import read_json
 from medkg.ingest.stage import NO_RECORD, Stage
+from medkg.json_files import read_json
 from medkg.names import entity_id, name_key, relation_type
 from medkg.triple_files import read_triples
 

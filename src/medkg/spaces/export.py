@@ -9,7 +9,7 @@ import pyarrow as pa
 from medkg.database.connection import Database
 from medkg.database.lookup import KIND_OF_N
 from medkg.progress import Progress
-from medkg.spaces.registry import Space, generation_name
+from medkg.spaces.registry import Space
 from medkg.tables import write_table
 
 _PAGE = 2000
@@ -31,7 +31,7 @@ def export_triples(database: Database, path: Path, progress: Progress) -> int:
 def export_vectors(database: Database, space: Space, path: Path, progress: Progress) -> int:
     texts = [(name, pa.string()) for name in ("id", "name", "kind")]
     schema = pa.schema([*texts, ("vector", pa.list_(pa.float32(), space.stored["dimension"]))])
-    name = generation_name(space.run)
+    name = space.index
     query = f"""{_EACH} WHERE n.{name} IS NOT NULL
         RETURN collect(id), collect(toString(coalesce(n.name, id))), collect({KIND_OF_N}),
                collect(n.{name})"""

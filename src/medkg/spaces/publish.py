@@ -1,16 +1,29 @@
-"""Writing a run's vectors as a new generation, and then moving the space's pointer to it."""
+"""Making a run's vectors the ones that a space serves, so that no reader sees two runs mixed."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from medkg.database.connection import Transaction
 from medkg.database.lease import Lease
 from medkg.database.schema import server_version
 from medkg.progress import Progress
-from medkg.spaces.registry import clear_unused_generations, generation_name
+from medkg.spaces.registry import (
+    Space,
+    clear_unused_generations,
+    generation_name,
+    holders,
+    list_spaces,
+)
 
+# What a space says of the run that it serves, and so what a rollback puts back.
+_POINTER = (
+    *("run", "checksum", "model", "modalities", "entities", "facts", "fingerprint", "mrr"),
+    *("property", "index", "metric", "dimension"),
+)
 _BATCH_NUMBERS = 250_000
 _WRITE = """
 UNWIND range(0, size($ids) - 1) AS i MATCH (n:Entity {id: $ids[i]})
@@ -18,33 +31,32 @@ CALL db.create.setNodeVectorProperty(n, $property, $vectors[i])
 """
 _POINT = """
 MERGE (s:EmbeddingSpace {name: $name})
-WITH s, s.run AS previous, coalesce(s.generation, 0) + 1 AS generation
-SET s += $facts, s.previous_run = previous, s.generation = generation, s.published = datetime()
+WITH s, coalesce(s.generation, 0) + CASE WHEN s.index = $facts.index THEN 0 ELSE 1 END AS generation
+SET s += $facts, s.generation = generation, s.published = datetime()
 """
+
+Vectors = NDArray[np.float32]
 
 
 def publish(
     lease: Lease,
     space: str,
-    run: str,
     ids: list[str],
-    vectors: NDArray[np.float32],
+    vectors: Vectors,
     facts: dict[str, Any],
     progress: Progress,
 ) -> None:
-    """`facts` are stored on the space. Readers see the old generation until this is whole."""
-    name, dimension = generation_name(run), vectors.shape[1]
-    size = _BATCH_NUMBERS // dimension
+    """As a new generation. Readers see the old one until this is whole."""
+    name, dimension = generation_name(facts["run"]), vectors.shape[1]
+    batches = _batches(np.arange(len(ids)), vectors)
 
-    def write(start: int) -> int:
-        part = slice(start, start + size)
-        lease.write(_WRITE, ids=ids[part], vectors=vectors[part].tolist(), property=name)
-        return start
+    def write(rows: NDArray[np.int64]) -> None:
+        lease.write(_WRITE, **_rows(ids, vectors, rows), property=name)
 
     pool = ThreadPoolExecutor(2)  # one packs a batch while the server stores another
     try:
-        for start in pool.map(write, range(0, len(ids), size)):
-            progress("Writing vectors", min(start + size, len(ids)), len(ids))
+        for done, _ in enumerate(pool.map(write, batches), 1):
+            progress("Writing vectors", done, len(batches))
     finally:
         pool.shutdown(cancel_futures=True)
     progress("Building the vector index")
@@ -53,10 +65,57 @@ def publish(
         options={"indexConfig": _index_config(lease, dimension)},
     )
     lease.database.await_index(name)
-    pointer = {"property": name, "index": name, "run": run, "metric": "cosine"}
-    lease.write(_POINT, name=space, facts=facts | pointer | {"dimension": dimension})
+    facts = facts | {"property": name, "index": name, "metric": "cosine", "dimension": dimension}
+    lease.write(_POINT, name=space, facts=_after(list_spaces(lease.database).get(space), facts))
     progress("Clearing old generations")
     clear_unused_generations(lease)
+
+
+def publish_in_place(
+    lease: Lease,
+    space: Space,
+    ids: list[str],
+    vectors: Vectors,
+    changed: NDArray[np.bool_],
+    facts: dict[str, Any],
+) -> None:
+    """Into the generation that `facts` names, or the served one, in one transaction.
+
+    Besides the `changed` rows, it mends entities that lack their vector or should have none.
+    """
+    facts = {"index": space.index} | facts
+    name = generation_name(facts["index"])
+    holding, placed = set(holders(lease.database, name)), np.asarray(vectors.any(1))
+    rows = np.flatnonzero(changed | np.array([key not in holding for key in ids]))
+    dropped = sorted(holding - {key for key, has in zip(ids, placed, strict=True) if has})
+
+    def work(tx: Transaction) -> None:
+        for batch in _batches(rows, vectors):
+            tx.run(_WRITE, _rows(ids, vectors, batch), property=name).consume()
+        tx.run(f"UNWIND $ids AS id MATCH (n:Entity {{id: id}}) REMOVE n.{name}", ids=dropped)
+        tx.run(_POINT, name=space.name, facts=_after(space, facts))
+
+    lease.writing(work)
+    clear_unused_generations(lease)
+
+
+def _after(served: Space | None, facts: dict[str, Any]) -> dict[str, Any]:
+    """`facts`, with what must be kept of the run that they replace."""
+    if served is None:
+        return facts
+    previous = json.dumps({name: served.stored.get(name) for name in _POINTER})
+    retired = {} if facts["index"] == served.index else {"previous_index": served.index}
+    return facts | {"previous": previous, "previous_run": served.run} | retired
+
+
+def _batches(rows: NDArray[np.int64], vectors: Vectors) -> list[NDArray[np.int64]]:
+    # An entity with no facts and no readable content is all zeros, and has no cosine.
+    rows, size = rows[np.asarray(vectors.any(1))[rows]], _BATCH_NUMBERS // vectors.shape[1]
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
+def _rows(ids: list[str], vectors: Vectors, rows: NDArray[np.int64]) -> dict[str, Any]:
+    return {"ids": [ids[row] for row in rows.tolist()], "vectors": vectors[rows].tolist()}
 
 
 def _index_config(lease: Lease, dimension: int) -> dict[str, Any]:

@@ -1,6 +1,9 @@
-"""Pulling a selection of the graph into DGL. Rows cost far more than list items, so it collects."""
+"""Pulling a selection of the graph. Rows cost far more than list items, so it collects."""
 
+import hashlib
+import json
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -17,6 +20,9 @@ _PAGE = 20_000
 _ENTITIES = f"""
 MATCH (n:Entity) WHERE n.id IS :: STRING NOT NULL AND (NOT n:Metabolite OR ({PASSES}))
 RETURN {KIND_OF_N}, collect(n.id), collect(id(n))
+"""
+_TWINS = """
+UNWIND $ids AS id MATCH (:Entity {id: id})-[:THE_SAME_AS*0..3]-(n:Entity) RETURN DISTINCT n.id
 """
 # Tails that are no entities are dropped here: checking their label costs a read for each fact.
 _FACTS = """
@@ -40,6 +46,23 @@ class Pulled:
     contents: dict[str, list[str | None]]
     capped: int
 
+    @cached_property
+    def content_hashes(self) -> dict[str, list[bytes | None]]:
+        return {
+            name: [hashlib.sha256(text.encode()).digest()[:16] if text else None for text in column]
+            for name, column in self.contents.items()
+        }
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with anything that a run learns from."""
+        graph = self.subgraph
+        digest = hashlib.sha256(json.dumps([graph.ids, graph.relations, self.kinds]).encode())
+        digest.update(np.ascontiguousarray(graph.triples).data)
+        for hashes in self.content_hashes.values():
+            digest.update(b"".join(found or bytes(16) for found in hashes))
+        return digest.hexdigest()[:32]
+
 
 def pull(
     database: Database, selection: Selection, modalities: tuple[str, ...] = MODALITIES
@@ -53,11 +76,11 @@ def pull(
             for kind, ids, nodes in tx.run(_ENTITIES, selection.filter_parameters)
             for identity, node in zip(ids, nodes, strict=True)
         }
-        ids = sorted(entities)
-        whole = Subgraph.of(ids, *_facts(tx, [entities[key][1] for key in ids], selection))
+        ids = sorted(entities.keys() - tx.run(_TWINS, ids=list(selection.without)).value())
+        whole = Subgraph(ids, *_facts(tx, [entities[key][1] for key in ids], selection))
         part, capped = whole, 0
         if selection.around:
-            if missing := set(selection.around) - entities.keys():
+            if missing := set(selection.around) - set(ids):
                 raise InputError(f"{missing.pop()} is not in the selected part of the graph")
             part, capped = whole.around(
                 [ids.index(key) for key in selection.around], selection.hops

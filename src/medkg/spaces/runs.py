@@ -1,6 +1,5 @@
 """A run's immutable folder in the home: what was learned, and from what."""
 
-import hashlib
 import json
 import secrets
 import threading
@@ -14,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
@@ -22,12 +22,12 @@ from medkg.embeddings.embedder import Embedder
 from medkg.embeddings.encoders import Encoder, encoder_for
 from medkg.embeddings.fusion import Features
 from medkg.embeddings.recipe import Recipe
-from medkg.errors import DatabaseError, InputError, NotFoundError
+from medkg.errors import DatabaseError, InputError, NotFoundError, writing
 from medkg.images import ImageStore, content_hash
 from medkg.spaces.pull import Pulled
 from medkg.spaces.registry import Space
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 is the same, less joint fusion and the facts
 _MANIFEST, _WEIGHTS, _ENTITIES = "run.json", "weights.safetensors", "entities.parquet"
 
 
@@ -45,14 +45,17 @@ def save_run(
 ) -> str:
     """Returns the checksum of the manifest, which holds those of the other files."""
     folder.mkdir(parents=True)
-    tensors = {"vectors": vectors, "gate": torch.from_numpy(gate), **embedder.state_dict()}
-    save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, folder / _WEIGHTS)
+    tensors = {
+        "vectors": vectors,
+        "gate": torch.from_numpy(gate),
+        "triples": torch.from_numpy(pulled.subgraph.triples).int(),
+        **embedder.state_dict(),
+    }
+    with writing(folder, SafetensorError):
+        save_file({name: part.contiguous() for name, part in tensors.items()}, folder / _WEIGHTS)
     hashes = {
-        f"{modality}_hash": pa.array(
-            [hashlib.sha256(text.encode()).digest()[:16] if text else None for text in column],
-            pa.binary(16),
-        )
-        for modality, column in pulled.contents.items()
+        f"{modality}_hash": pa.array(column, pa.binary(16))
+        for modality, column in pulled.content_hashes.items()
     }
     subgraph = pulled.subgraph
     pq.write_table(
@@ -91,7 +94,7 @@ class Run:
 
     def __init__(self, home: Path, space: Space) -> None:
         self.home, self.space = home, space
-        folder = home / "runs" / space.run
+        self._folder = folder = home / "runs" / space.run
         self._verify(folder / _MANIFEST, space.checksum)
         self.manifest = manifest = json.loads((folder / _MANIFEST).read_bytes())
         if manifest["format_version"] > FORMAT_VERSION:
@@ -105,16 +108,20 @@ class Run:
         self.ids: list[str] = entities["id"].to_pylist()
         self.kinds = np.array(entities["kind"].to_pylist())
         tensors = load_file(folder / _WEIGHTS)
-        self.vectors, self.gate = tensors.pop("vectors"), tensors.pop("gate")
+        self.vectors, self.gate = tensors.pop("vectors"), tensors.pop("gate").numpy()
+        self.triples: Ints = tensors.pop("triples", torch.zeros(0, 3, dtype=torch.int32)).numpy()
         self.placed = self.vectors.any(1).numpy()  # the rest had no facts and no readable content
         self.rows = {self.ids[row]: row for row in np.flatnonzero(self.placed).tolist()}
         with torch.random.fork_rng([]):
-            self.embedder = Embedder(
-                self.recipe, manifest["trained_entities"], len(self.relations), manifest["widths"]
-            )
+            sizes = (manifest["trained_entities"], len(self.relations), manifest["widths"])
+            self.embedder = Embedder(self.recipe, *sizes, tensors.get("joint.traits"))
         self.embedder.load_state_dict(tensors, assign=True)
         self._encoders: dict[str, Encoder] = {}
         self._encoding = threading.Lock()  # a tokenizer serves one thread at a time
+
+    def content_hashes(self, modality: str) -> list[bytes | None]:
+        table, name = pq.read_table(self._folder / _ENTITIES), f"{modality}_hash"
+        return table[name].to_pylist() if name in table.column_names else [None] * len(table)
 
     def _verify(self, path: Path, checksum: str) -> None:
         if not path.exists() or content_hash(path) != checksum:
@@ -139,7 +146,7 @@ class Run:
             if vector is None:
                 raise InputError(f"{content!r} is not valid {modality.replace('smiles', 'SMILES')}")
             features[modality] = Features(torch.tensor([0]), torch.from_numpy(vector)[None])
-        return self.embedder.views(torch.tensor([0]), features).content[0]
+        return self.embedder.content(self.embedder.views(torch.tensor([0]), features))[0]
 
     def _encoder(self, modality: str) -> Encoder:
         if modality not in self._encoders:

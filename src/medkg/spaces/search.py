@@ -8,7 +8,7 @@ from medkg.database.connection import Database
 from medkg.database.lookup import KIND_OF_N, Entity
 from medkg.errors import NotFoundError
 from medkg.graph_schema.kinds import Kind
-from medkg.spaces.registry import Space, generation_name
+from medkg.spaces.registry import Space
 from medkg.spaces.selection import PASSES, Selection
 
 CANDIDATES = 200  # asking the index for just k would miss some of the true k
@@ -22,7 +22,7 @@ RETURN n.id, coalesce(n.name, n.id), {KIND_OF_N}, score
 
 def stored_vector(database: Database, space: Space, entity: Entity) -> list[float]:
     query = "MATCH (n:Entity {id: $id}) WHERE n[$property] IS NOT NULL RETURN n[$property]"
-    for (vector,) in database.read(query, id=entity.id, property=generation_name(space.run)):
+    for (vector,) in database.read(query, id=entity.id, property=space.index):
         return list(vector)
     raise no_vector(entity, space)
 
@@ -45,7 +45,7 @@ def nearest(
     besides: str | None,
 ) -> pd.DataFrame:
     """`score` is the index's: (1 + cosine) / 2."""
-    name, label = generation_name(space.run), kind or "Entity"
+    name, label = space.index, kind or "Entity"
     wanted = f"n:{label} AND n.id <> $besides" + ("" if kind == Kind.VALUE else " AND NOT n:Value")
     if not compounds.is_whole:
         wanted += f" AND n:Metabolite AND {PASSES}"

@@ -31,6 +31,7 @@ class Selection:
     relations: tuple[str, ...] = ()
     statuses: tuple[str, ...] = ()
     biospecimens: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()  # entities that are left out, with their `THE_SAME_AS` twins
 
     @property
     def is_whole(self) -> bool:
@@ -67,6 +68,7 @@ def resolve_selection(
     relation: Names = (),
     status: Names = (),
     biospecimen: Names = (),
+    without: Names = (),
 ) -> Selection:
     """A name that matches nothing is an error, not an empty selection."""
     centres = {find_entity(database, name).id for name in _each(around)}
@@ -82,6 +84,7 @@ def resolve_selection(
         relations=tuple(sorted({find_relation(database, name) for name in _each(relation)})),
         statuses=tuple(sorted(statuses)),
         biospecimens=tuple(sorted({_biospecimen(database, name) for name in _each(biospecimen)})),
+        without=tuple(sorted({find_entity(database, name).id for name in _each(without)})),
     )
 
 

@@ -1,0 +1,1 @@
+"""Diagnosis from metabolite levels. It needs no torch: vectors come from the graph."""

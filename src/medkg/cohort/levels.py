@@ -1,0 +1,48 @@
+"""Reading levels as labs write them. Only their order matters later, so logs need no undoing."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from medkg.errors import InputError
+
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "missing", "nf", "n/f")
+_BELOW = r"<.*|≤.*|b?lo[dq]|lloq|bql|blq|bdl|n\.?/?d\.?|not detected"
+_ABOVE = r">.*|≥.*|uloq|alq"
+_GROUPED = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+"
+
+
+def is_numeric(cells: "pd.Series[str]") -> bool:
+    """Whether most of the cells that hold anything are levels."""
+    filled = cells.str.lower()[~cells.str.lower().isin(MISSING)]
+    return bool(
+        len(filled) and filled.str.fullmatch(rf"[-+]?[\d.,]+(e[-+]?\d+)?|{_BELOW}").mean() > 0.5
+    )
+
+
+def parse_levels(cells: pd.DataFrame, place: Callable[[int, int], str]) -> NDArray[np.float64]:
+    """Missing is NaN, below the limit of detection is -inf, and above the range is inf."""
+    text = pd.Series(cells.to_numpy().ravel(), dtype="str").str.lower().str.replace("−", "-")
+    below, above = text.str.fullmatch(_BELOW), text.str.fullmatch(_ABOVE)
+    stated = ~(below | above | text.isin(MISSING))
+    numbers = text[stated]
+    commas = numbers.str.contains(",", regex=False)
+    if commas.any():
+        grouped = numbers[commas].str.fullmatch(rf"{_GROUPED}(?:\.\d*)?").all()
+        points = numbers.str.contains(".", regex=False).any()
+        if grouped and not points and not commas[numbers != "0"].all():
+            first = commas.index[commas][0]
+            raise InputError(
+                f"{place(*divmod(first, cells.shape[1]))}: in {text[first]!r} the comma could mark "
+                "decimals or thousands: save the numbers without thousands separators"
+            )
+        numbers = numbers.str.replace(",", "" if grouped and points else ".")
+    parsed = pd.to_numeric(numbers, errors="coerce")
+    if parsed.isna().any():
+        row, column = divmod(parsed.index[parsed.isna()][0], cells.shape[1])
+        raise InputError(f"{place(row, column)}: {cells.iat[row, column]!r} is not a level")
+    levels = np.where(below, -np.inf, np.where(above, np.inf, np.nan))
+    levels[stated] = parsed
+    return levels.reshape(cells.shape)

@@ -1,0 +1,63 @@
+"""A space in two dimensions."""
+
+import html
+
+import plotly.graph_objects as go
+import streamlit as st
+from plotly.colors import qualitative
+
+from medkg.dashboard.markup import draw
+from medkg.dashboard.shared import choose_space, graph, notices, table
+
+_MOST_COLOURS = 11
+
+
+def show() -> None:
+    kg, columns = graph(), st.columns([1, 1, 2, 2])
+    space = choose_space(kg, columns[0])
+    by = columns[1].selectbox("Colour by", ["kind", "class"], key="by", bind="query-params")
+    smiles = columns[2].text_input("SMILES of a new compound", key="smiles", bind="query-params")
+    text = columns[3].text_input("Or its description", key="text", bind="query-params")
+    with st.spinner("Drawing the map, once for each run"):
+        points = kg.map(space)
+    groups = points[by].where(points[by] != "", "none")
+    groups = groups.where(groups.isin(groups.value_counts().index[:_MOST_COLOURS]), "other")
+    parts = [(name, points[groups == name]) for name in groups.value_counts().index]
+    size = 4 if len(points) > 2000 else 8
+    figure = go.Figure(
+        [
+            go.Scattergl(
+                x=part["x"].astype("float32"),
+                y=part["y"].astype("float32"),
+                text=part["name"].map(html.escape),
+                name=html.escape(name),
+                mode="markers",
+                hoverinfo="text",
+                marker={"size": size, "opacity": 0.7, "color": colour},
+            )
+            for (name, part), colour in zip(
+                parts, qualitative.Vivid + qualitative.Safe, strict=False
+            )
+        ]
+    )
+    new = {"smiles": smiles.strip() or None, "text": text.strip() or None}
+    nearest = None
+    if any(new.values()):
+        with notices(), st.spinner("Placing it"):
+            x, y = kg.map(space, **new).attrs["new"]
+            figure.add_annotation(x=x, y=y, text="<b>New compound</b>", arrowhead=2, arrowwidth=2)
+            nearest = kg.similar(space=space, smiles=new["smiles"], text=new["text"])
+    figure.update_layout(
+        height=620, dragmode="lasso", margin={"t": 30, "b": 0}, legend_itemsizing="constant"
+    )
+    figure.update_xaxes(visible=False).update_yaxes(visible=False)
+    chosen = st.plotly_chart(figure, on_select="rerun", key="map", config={"displaylogo": False})
+    st.caption(f"t-SNE of {len(points):,} entities. Draw round some to list them.")
+    if nearest is not None:
+        st.subheader("Nearest to the new compound", anchor=False)
+        draw("entities", "nearest", rows=nearest.to_dict("records"))
+    if selected := chosen["selection"]["points"]:
+        rows = points.loc[[parts[p["curve_number"]][1].index[p["point_index"]] for p in selected]]
+        st.subheader(f"{len(rows):,} selected", anchor=False)
+        draw("entities", "selected", rows=rows.head(10).to_dict("records"))
+        table(rows, "selection")

@@ -1,0 +1,91 @@
+"""What every page uses: the graph, its errors, the choice of a space, uploads and downloads."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+import medkg
+from medkg.dashboard.markup import draw
+from medkg.tables import as_text
+
+
+@st.cache_resource(show_spinner=False)
+def graph() -> medkg.KnowledgeGraph:
+    return medkg.connect()
+
+
+def require_graph(kg: medkg.KnowledgeGraph) -> None:
+    """A server that was stopped on purpose is not started by a page that was left open."""
+    if not (status := kg.db.status()).running:
+        remedy = (
+            f"start it at {status.uri}, or check NEO4J_URI"
+            if status.uri
+            else "run `medkg db start`"
+        )
+        raise medkg.DatabaseError(f"Neo4j is not running: {remedy}")
+    if kg.search("", top=1).empty:
+        raise medkg.NotFoundError("the graph is empty: load it with `medkg ingest hmdb FILE`")
+
+
+@contextmanager
+def notices(hidden: str = "") -> Iterator[None]:
+    """Show a user's error in place of the rest of the block, less any `hidden` text."""
+    try:
+        yield
+    except medkg.MedkgError as error:
+        draw("notice", text=str(error).replace(hidden, ""))
+
+
+def choose_space(kg: medkg.KnowledgeGraph, place: Any = st) -> str:
+    names = sorted(kg.spaces.list()["name"], key=lambda name: name != "default")
+    if not names:
+        raise medkg.NotFoundError("there is no embedding space yet: run `medkg embed`")
+    return str(place.selectbox("Space", names, key="space", bind="query-params"))
+
+
+class Uploads:
+    """Uploaded files on disk, under their own names, as errors and readers go by those."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def __call__(self, upload: UploadedFile) -> Path:
+        path = self._folder / (Path(upload.name).name.lstrip(".")[-100:] or "upload")
+        if path.exists() and path.read_bytes() != upload.getvalue():
+            raise medkg.InputError(f"two files are called {path.name}: rename one")
+        path.write_bytes(upload.getvalue())
+        return path
+
+
+@contextmanager
+def uploads() -> Iterator[Uploads]:
+    with TemporaryDirectory() as folder, notices(hidden=f"{folder}/"):
+        yield Uploads(Path(folder))
+
+
+def table(frame: pd.DataFrame, name: str) -> None:
+    """A sortable table, with a download in which a formula stays text."""
+
+    def plain(cell: object) -> object:
+        return (
+            "; ".join(map(str, cell))
+            if isinstance(cell, list)
+            else str(cell)
+            if isinstance(cell, dict)
+            else cell
+        )
+
+    def as_csv() -> str:
+        safe = shown.map(lambda cell: as_text(cell) if isinstance(cell, str) else cell)
+        return safe.rename(columns=as_text).to_csv(index=False)
+
+    shown = frame.map(plain) if len(frame) else frame
+    mixed = [column for column in shown if shown[column].dropna().map(type).nunique() > 1]
+    st.dataframe(shown.astype(dict.fromkeys(mixed, "str")), hide_index=True, placeholder="")
+    st.download_button("Download CSV", as_csv, f"{name}.csv", "text/csv", name, on_click="ignore")

@@ -1,0 +1,92 @@
+"""Searching by words, and all that the graph says of one entity."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from medkg.database.connection import Database
+from medkg.database.links import NAME_OF, all_links, degrees, facts_along
+from medkg.database.lookup import KIND_OF_N, Entity, find_entity
+from medkg.errors import AmbiguousNameError, NotFoundError
+from medkg.graph_schema import EMBEDDING_PREFIX, NAME_INDEX
+from medkg.graph_schema.kinds import Kind
+from medkg.images import ImageStore
+from medkg.results import Fact
+
+_COLUMNS = f"n.id, {NAME_OF.format('n')}, {KIND_OF_N}"
+_HITS = f"CALL db.index.fulltext.queryNodes('{NAME_INDEX}', $search) YIELD node AS n"
+_PROPERTIES = """
+MATCH (n:Entity {id: $id})
+RETURN [key IN keys(n) WHERE NOT key STARTS WITH $prefix | [key, n[key]]],
+       COLLECT { MATCH (n)-[:HAS_CONCENTRATION]->(c) RETURN properties(c) LIMIT 1000 }
+"""
+_CONCENTRATION = [
+    *("biospecimen", "condition", "age_group", "sex", "reported", "value", "low", "high", "unit")
+]
+
+
+@dataclass(frozen=True)
+class Description:
+    entity: Entity
+    properties: dict[str, Any]
+    relations: pd.DataFrame  # `relation`, `outgoing` and the `count` of all its facts
+    facts: list[Fact]  # the first few of each
+    concentrations: pd.DataFrame
+    image: Path | None
+
+
+def search_names(database: Database, text: str, kind: Kind | None, top: int) -> pd.DataFrame:
+    """The entity that `text` names, then those with its words, then those that nearly have them."""
+    words, label = re.findall(r"[^\W_]+", text.lower())[:12], kind or "Entity"
+    rows: list[tuple[str, ...]] = []
+    if not text.strip():
+        rows += map(
+            tuple, database.read(f"MATCH (n:{label}) RETURN {_COLUMNS} LIMIT $top", top=top)
+        )
+    else:
+        try:
+            found = find_entity(database, text, suggest=False)
+            rows += [(found.id, found.name, found.kind)] * (kind in (None, found.kind))
+        except (NotFoundError, AmbiguousNameError):
+            pass
+    for form in ("+(name:{0}^3 aliases:{0})", "+(name:{0}* name:{0}~)") if words else ():
+        search = " ".join(form.format(word) for word in words)
+        query = f"{_HITS} WHERE n:{label} RETURN {_COLUMNS} LIMIT $top"
+        rows += map(tuple, database.read(query, search=search, top=top))
+        if len(rows) >= min(top, 5):
+            break
+    return pd.DataFrame(list(dict.fromkeys(rows))[:top], columns=["id", "name", "kind"])
+
+
+def describe(database: Database, entity: Entity, most: int) -> Description:
+    pairs, concentrations = database.read(_PROPERTIES, id=entity.id, prefix=EMBEDDING_PREFIX)[0]
+    properties, links = dict(pairs), all_links(database)
+    counts = zip(links, degrees(database, [entity.id], links)[entity.id], strict=True)
+    held = [(*link, count) for link, count in counts if count]
+    image = properties.get("image") and ImageStore(database.settings.medkg_home).path(
+        properties["image"]
+    )
+    return Description(
+        entity,
+        properties,
+        pd.DataFrame(held, columns=["relation", "outgoing", "count"]),
+        [f for name, out, _ in held for f in facts_along(database, [entity.id], (name, out), most)],
+        pd.DataFrame(concentrations, columns=_CONCENTRATION).sort_values(
+            _CONCENTRATION[:2], ignore_index=True
+        ),
+        image if image and image.exists() else None,
+    )
+
+
+def count_kinds(database: Database) -> dict[str, int]:
+    counts = ", ".join(f"COUNT {{ (:{kind}) }}" for kind in Kind)
+    found = zip(Kind, database.read(f"RETURN [{counts}]")[0][0], strict=True)
+    return {str(kind): count for kind, count in found if count}
+
+
+def list_sources(database: Database) -> pd.DataFrame:
+    query = "MATCH (s:Source) RETURN s.name, size(coalesce(s.unfinished, [])) = 0 ORDER BY s.name"
+    return pd.DataFrame(list(map(tuple, database.read(query))), columns=["name", "complete"])

@@ -1,0 +1,1 @@
+"""Keeping spaces current and safe: refresh, its schedule, and backups."""

@@ -1,0 +1,116 @@
+"""One zip file of the graph and of the models that belong to it."""
+
+import json
+import os
+import shutil
+import zipfile
+import zlib
+from importlib.metadata import version
+from pathlib import Path
+
+from medkg.database.connection import Database
+from medkg.database.lease import hold_lease
+from medkg.errors import InputError
+from medkg.graph_schema import SCHEMA_VERSION
+from medkg.ingest.bulk_writer import is_blank
+from medkg.ingest.loading import scratch_folder
+from medkg.progress import Progress
+from medkg.results import BackupReport
+
+FORMAT_VERSION = 1
+_MANIFEST, _DUMP = "medkg-backup.json", "neo4j.dump"
+_FOLDERS = ("runs", "images", "models")
+
+
+def back_up(database: Database, path: Path, progress: Progress) -> BackupReport:
+    """Community Neo4j dumps only while stopped, so the local server pauses for it."""
+    home, server = database.settings.medkg_home, database.server
+    if path.exists() or not path.parent.is_dir():
+        cause = "exists already" if path.exists() else "is in no folder that exists"
+        raise InputError(f"{path}: {cause}: name a new file")
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
+    with hold_lease(database, "medkg db backup") as lease, scratch_folder(home) as scratch:
+        if server:
+            with lease.paused:
+                server.dump_database(scratch, progress)
+        files = [file for name in _FOLDERS for file in sorted((home / name).rglob("*"))]
+        files = [file for file in files if file.is_file()]
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "schema_version": SCHEMA_VERSION,
+            "medkg": version("medkg"),
+        }
+        try:
+            with zipfile.ZipFile(unfinished, "w") as archive:
+                archive.writestr(_MANIFEST, json.dumps(manifest))
+                if server:
+                    archive.write(scratch / _DUMP, _DUMP)
+                for done, file in enumerate(files):
+                    progress("Writing the backup", done, len(files))
+                    archive.write(file, file.relative_to(home))
+            with unfinished.open("rb") as written:
+                os.fsync(written.fileno())
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+    return _report(path, bool(server), [file.relative_to(home) for file in files])
+
+
+def restore(database: Database, path: Path, replace: bool, progress: Progress) -> BackupReport:
+    """Nothing changes until all of the file has been read and checked."""
+    home = database.settings.medkg_home
+    with scratch_folder(home) as scratch:
+        progress("Reading the backup")
+        unpacked = _unpack(path, scratch / "backup")
+        server = database.server if (unpacked / _DUMP).exists() else None
+        files = [
+            file for name in _FOLDERS for file in (unpacked / name).rglob("*") if file.is_file()
+        ]
+        names = [file.relative_to(unpacked) for file in files]
+        loaded = server and server.load_database(scratch / "loader", unpacked)
+        with hold_lease(database, "medkg db restore") as lease:
+            lost = [name for name in names if name.parts[0] == "models" and (home / name).exists()]
+            if not replace and (lost or (server and not is_blank(database))):
+                what = f"the model {lost[0].stem!r}" if lost else "the graph"
+                raise InputError(f"restoring would overwrite {what} in {home}: pass --replace")
+            # Runs and images never change, so they can come first and wait for their graph.
+            for file, name in zip(files, names, strict=True):
+                (home / name).parent.mkdir(parents=True, exist_ok=True)
+                file.replace(home / name)
+            if server and loaded:
+                with lease.paused:
+                    server.replace_database(loaded, progress)
+                    lease.clear()
+                kept = {name.parts[1] for name in names if name.parts[0] == "runs"}
+                for folder in (home / "runs").glob("*"):
+                    if folder.name not in kept:
+                        shutil.rmtree(folder, ignore_errors=True)
+    return _report(path, bool(server), names)
+
+
+def _unpack(path: Path, folder: Path) -> Path:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = json.loads(archive.read(_MANIFEST))
+            if (
+                manifest["format_version"] > FORMAT_VERSION
+                or manifest["schema_version"] > SCHEMA_VERSION
+            ):
+                raise InputError(f"{path} was written by a newer medkg: upgrade medkg")
+            size = sum(member.file_size for member in archive.infolist())
+            if size > shutil.disk_usage(folder.parent).free:
+                raise InputError(f"{path}: its {size / 1e9:.1f} GB do not fit on the home's disk")
+            archive.extractall(folder)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError) as error:
+        raise InputError(f"{path}: not a whole medkg backup ({error})") from error
+    except (FileNotFoundError, IsADirectoryError) as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    return folder
+
+
+def _report(path: Path, graph: bool, names: list[Path]) -> BackupReport:
+    counts = {
+        kind: len({n.parts[: 3 if kind == "models" else 2] for n in names if n.parts[0] == kind})
+        for kind in _FOLDERS
+    }
+    return BackupReport(path, graph, **counts)

@@ -1,0 +1,95 @@
+"""From a pulled graph to a run's vectors, and from those to its folder."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from medkg.database.lease import Lease
+from medkg.embeddings.answers import AnswerIndex, Ints, both_directions
+from medkg.embeddings.embedder import Embedder
+from medkg.embeddings.encoding import Encoded
+from medkg.embeddings.ranking import rank_tails, summarize
+from medkg.embeddings.recipe import Recipe, RunOptions
+from medkg.embeddings.trainer import TrainingData, train
+from medkg.embeddings.updating import Earlier
+from medkg.progress import Progress
+from medkg.spaces.pull import Pulled
+from medkg.spaces.registry import register_generation
+from medkg.spaces.runs import new_run_id, save_run
+from medkg.spaces.selection import Selection
+
+
+@dataclass(frozen=True)
+class Learned:
+    """On the CPU. `notes` go into the run's manifest."""
+
+    embedder: Embedder
+    vectors: Tensor
+    gate: Ints
+    notes: dict[str, Any]
+
+    @classmethod
+    def scored(
+        cls, pulled: Pulled, embedder: Embedder, vectors: Tensor, gate: Ints, notes: dict[str, Any]
+    ) -> "Learned":
+        metrics, model = {}, embedder.model
+        if len(gate):
+            known = AnswerIndex(pulled.subgraph.triples, pulled.linked, model.relation_count)
+            queries = both_directions(gate, model.relation_count)
+            metrics = summarize(rank_tails(model, vectors, pulled.linked, queries, known))
+        return cls(embedder.cpu(), vectors.cpu(), gate, notes | {"metrics": metrics})
+
+
+def learn(
+    pulled: Pulled,
+    splits: tuple[Ints, Ints, Ints],
+    encoded: Encoded,
+    recipe: Recipe,
+    options: RunOptions,
+    home: Path,
+    progress: Progress,
+    earlier: Earlier | None = None,
+) -> Learned:
+    """Train in full, from `earlier`'s weights if it is given."""
+    (training, valid, gate), subgraph = splits, pulled.subgraph
+    data = TrainingData(
+        pulled.linked,
+        len(subgraph.relations),
+        training,
+        valid,
+        encoded.features,
+        learn_valid=True,
+        start=earlier,
+    )
+    trained = train(data, recipe, options, home / "checkpoints", progress)
+    notes = {
+        "options": asdict(options) | {"device": str(trained.device)},
+        "encoders": encoded.revisions,
+        "schedule": asdict(trained.schedule),
+        "changed_share": 0.0,
+    }
+    return Learned.scored(pulled, trained.embedder, trained.vectors(len(subgraph.ids)), gate, notes)
+
+
+def keep(lease: Lease, selection: Selection, pulled: Pulled, learned: Learned) -> dict[str, Any]:
+    """Save the run, and return what the space that serves it must say."""
+    run, home = new_run_id(), lease.database.settings.medkg_home
+    register_generation(lease, run)
+    notes = learned.notes | {"selection": asdict(selection)}
+    checksum = save_run(
+        home / "runs" / run, pulled, learned.embedder, learned.vectors, learned.gate, notes
+    )
+    return {
+        "run": run,
+        "checksum": checksum,
+        "selection": selection.to_json(),
+        "model": learned.embedder.recipe.model,
+        "modalities": list(pulled.contents),
+        "entities": int(np.count_nonzero(learned.vectors.any(1))),
+        "facts": len(pulled.subgraph.triples),
+        "fingerprint": pulled.fingerprint,
+        "mrr": learned.notes["metrics"].get("mrr"),
+    }

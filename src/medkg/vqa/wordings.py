@@ -1,0 +1,158 @@
+"""Ways to ask about each relation. `{}` stands for the entity that the question names."""
+
+from functools import cache
+
+# Frames that take a relation's noun, or its verb.
+_NOUN_FRAMES = ("what is the {noun} of {}?", "which {noun} does {} have?", "{} {noun}")
+_NOUN_FRAMES_BACK = ("what has {} as its {noun}?", "whose {noun} is {}?")
+
+# For each relation: its nouns; questions that name its head; questions that name its tail.
+_FUNCTION = (
+    "function|effect|purpose|role",
+    "what does {} do?|what is {} used for?|what is {} responsible for?|why do we need {}?",
+    "which organ can {}?|which organ is used for {}?|which organ {}?|what is responsible for {}?",
+)
+_CLASS = (
+    "chemical class|chemical family",
+    "what kind of compound is {}?|what type of molecule is {}?|how is {} classified?",
+    "which compounds are {}?|which metabolites belong to the class {}?",
+)
+_DEFINITION = (
+    "definition|description|meaning",
+    "what is {}?|what are {}?|describe {}|define {}|tell me about {}|explain what {} is",
+    "what is described as {}?",
+)
+_WORDINGS = {
+    "HAS_SYMPTOM": (
+        "symptoms|signs|clinical manifestations",
+        "how does {} present?|what do patients with {} feel?|how can I tell if I have {}?"
+        "|what symptoms does {} cause?",
+        "which diseases cause {}?|which disease presents with {}?|what could {} be a sign of?",
+    ),
+    "HAS_CAUSE": (
+        "cause|etiology|origin|risk factors",
+        "what causes {}?|why do people get {}?|what leads to {}?|what is {} due to?",
+        "which diseases are caused by {}?|what can {} lead to?|what does {} cause?",
+    ),
+    "HAS_TREATMENT": (
+        "treatment|therapy|cure",
+        "how is {} treated?|how to treat {}?|how do doctors manage {}?|what helps against {}?",
+        "which diseases are treated with {}?|what is {} used to treat?",
+    ),
+    "HAS_PREVENTION": (
+        "prevention|precautions",
+        "how to prevent {}?|how can {} be avoided?|how do I lower my risk of {}?"
+        "|how to protect against {}?",
+        "which diseases are prevented by {}?",
+    ),
+    "HAS_LOCATION": (
+        "location|site",
+        "where does {} occur?|which organ does {} affect?|in which part of the body is {}?",
+        "which diseases affect {}?|which diseases occur in {}?|what are the diseases of {}?",
+    ),
+    "HAS_POSITION": ("position|location", "where is {}?|where in the body is {} located?", ""),
+    "HAS_INFECTIVITY": (
+        "infectivity",
+        "is {} contagious?|is {} infectious?|can I catch {} from someone?",
+        "which diseases are {}?",
+    ),
+    "HAS_ROUTE_OF_TRANSMISSION": (
+        "route of transmission",
+        "how does {} spread?|how is {} transmitted?",
+        "which diseases are spread by {}?",
+    ),
+    "HAS_SUSCEPTIBLE_POPULATION": (
+        "susceptible population|risk group",
+        "who gets {}?|who is most at risk of {}?|which people are prone to {}?",
+        "which diseases are common in {}?",
+    ),
+    "HAS_FUNCTION": _FUNCTION,
+    "HAS_EFFECT": _FUNCTION,
+    "HAS_DEFINITION": _DEFINITION,
+    "HAS_DESCRIPTION": _DEFINITION,
+    "HAS_COMPONENT": ("components|parts", "what is {} made of?|what does {} consist of?", ""),
+    "HAS_CLASSIFICATION": ("types|classification", "what kinds of {} are there?", ""),
+    "HAS_ALIAS": ("alias|other name", "what else is {} called?", ""),
+    "HAS_LENGTH": ("length", "how long is {}?", ""),
+    "HAS_SIZE": ("size", "how big is {}?", ""),
+    "HAS_WEIGHT": ("weight", "how heavy is {}?", ""),
+    "HAS_SHAPE": ("shape", "what does {} look like?", ""),
+    "BELONGS_TO": (
+        "body system|organ system",
+        "which system does {} belong to?|what is {} part of?",
+        "which organs belong to {}?|which organs are part of {}?|what makes up {}?",
+    ),
+    "HAS_DISEASE": (
+        "associated diseases",
+        "which diseases are linked to {}?|in which conditions is {} involved?"
+        "|what is {} a biomarker of?",
+        "which metabolites are associated with {}?|which compounds are linked to {}?"
+        "|what are the biomarkers of {}?",
+    ),
+    "UPREGULATED_IN": (
+        "",
+        "in which diseases is {} elevated?|when is {} high?|in what is {} upregulated?",
+        "which metabolites are elevated in {}?|what is increased in {}?"
+        "|which compounds are upregulated in {}?",
+    ),
+    "DOWNREGULATED_IN": (
+        "",
+        "in which diseases is {} reduced?|when is {} low?|in what is {} downregulated?",
+        "which metabolites are reduced in {}?|what is decreased in {}?"
+        "|which compounds are downregulated in {}?",
+    ),
+    "HAS_PATHWAY": (
+        "pathways",
+        "which metabolic pathways involve {}?|in which pathways does {} take part?",
+        "which metabolites take part in {}?|which compounds are in the pathway {}?",
+    ),
+    "HAS_PROTEIN": (
+        "proteins|enzymes|transporters",
+        "which enzymes act on {}?|which proteins interact with {}?",
+        "which metabolites does {} act on?|what are the substrates of {}?",
+    ),
+    "HAS_BIOSPECIMEN_LOCATION": (
+        "biospecimens",
+        "in which body fluids is {} found?|in which samples can {} be detected?|where is {} found?",
+        "which metabolites are found in {}?|which compounds can be detected in {}?",
+    ),
+    "HAS_TISSUE_LOCATION": (
+        "tissue location",
+        "in which tissues is {} found?|which organs contain {}?",
+        "which metabolites are found in {}?|which compounds does {} tissue contain?",
+    ),
+    "HAS_CELLULAR_LOCATION": (
+        "cellular location",
+        "where in the cell is {} found?|which organelles contain {}?",
+        "which metabolites are found in {}?",
+    ),
+    "HAS_ROLE": ("role|biological function", "what does {} do?|what is {} used for?", ""),
+    "HAS_CLASS": _CLASS,
+    "HAS_SUB_CLASS": ("subclass", "which subclass does {} belong to?", _CLASS[2]),
+    "HAS_SUPER_CLASS": ("superclass", "which superclass does {} belong to?", _CLASS[2]),
+    "HAS_GENE": ("gene", "which gene encodes {}?", "which protein does {} encode?"),
+}
+
+
+def relation_words(relation: str) -> str:
+    return relation.lower().replace("_", " ").replace("{", "").replace("}", "")
+
+
+@cache
+def wordings(relation: str, outgoing: bool) -> tuple[str, ...]:
+    """`outgoing` questions name the head. A relation not listed here is asked by its own name."""
+    words = relation_words(relation)
+    if relation in _WORDINGS:
+        nouns, forward, back = _WORDINGS[relation]
+    elif words.startswith("has "):
+        nouns, forward, back = words.removeprefix("has "), "", ""
+    else:
+        nouns = ""
+        forward = f"what does {{}} {words.removesuffix('s')}?|{{}} {words} what?"
+        forward += f"|what is {{}} {words}?"
+        back = f"what {words} {{}}?|which ones {words} {{}}?|what is {words} {{}}?"
+    frames = _NOUN_FRAMES if outgoing else _NOUN_FRAMES_BACK
+    framed = [
+        frame.replace("{noun}", noun) for noun in nouns.split("|") if noun for frame in frames
+    ]
+    return (*framed, *filter(None, (forward if outgoing else back).split("|")))

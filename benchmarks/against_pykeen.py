@@ -1,8 +1,8 @@
 """Training and ranking beside PyKEEN, at the same dimension, in one run.
 
-`python -m benchmarks.against_pykeen DIR [--model M] [--seconds S] [--device D]`. PyKEEN trains for
-S seconds; medkg then gets doubling time limits, start-up included, until it reaches that MRR. Both
-are scored on one sample of the validation split, filtered by all splits.
+`python -m benchmarks.against_pykeen DIR [--model M...] [--seconds S] [--device D]`. PyKEEN trains
+for S seconds; medkg then gets doubling time limits, start-up included, until it reaches that MRR.
+Both are scored on one sample of the validation split, filtered by all splits.
 """
 
 import argparse
@@ -25,7 +25,6 @@ from medkg.embeddings.ranking import rank_tails, summarize
 from medkg.embeddings.recipe import Recipe, RunOptions
 from medkg.embeddings.trainer import TrainingData, train
 
-SAMPLE = 300
 # How many of medkg's real numbers make one of PyKEEN's dimensions.
 WIDTHS = {"rotate": 2, "complex": 2, "simple": 2, "transd": 2, "quate": 4}
 
@@ -50,7 +49,10 @@ class Deadline(TrainingCallback):
 def run_pykeen(dataset, sample, options) -> tuple[float, float]:
     """Its MRR, and its seconds for each ranking query."""
     factory = CoreTriplesFactory.create(
-        torch.tensor(dataset.splits["train"]), dataset.candidate_count, len(dataset.relations)
+        torch.tensor(dataset.splits["train"]),
+        dataset.candidate_count,
+        len(dataset.relations),
+        create_inverse_triples=options.model == "nodepiece",  # it needs them
     )
     size = Recipe().dimension // WIDTHS.get(options.model, 1)
     sizes = {"relation_dim": size} if options.model in ("transr", "transd") else {}
@@ -83,25 +85,29 @@ def run_pykeen(dataset, sample, options) -> tuple[float, float]:
         batch_size=4 if options.device == "cpu" else 256,
         use_tqdm=False,
     )
-    return result.get_metric("both.realistic.mrr"), (time.perf_counter() - started) / (2 * SAMPLE)
+    return result.get_metric("both.realistic.mrr"), (time.perf_counter() - started) / (
+        2 * len(sample)
+    )
 
 
-def main(options) -> None:
-    dataset = read_dataset(options.folder)
+def compare(dataset, options) -> None:
     splits, count, relations = dataset.splits, dataset.candidate_count, len(dataset.relations)
-    sample = np.random.default_rng(0).permutation(splits["valid"])[:SAMPLE]
+    sample = np.random.default_rng(0).permutation(splits["valid"])[: options.sample]
     goal, their_query = run_pykeen(dataset, sample, options)
     report(f"{options.model}: PyKEEN's MRR after {options.seconds:g} s", goal)
     known = AnswerIndex(np.concatenate(list(splits.values())), len(dataset.entities), relations)
     data = TrainingData(count, relations, splits["train"], splits["valid"])
-    limit, mrr = 1.0, 0.0
+    limit, mrr = 1.0, -1.0
     while mrr < goal and limit < options.seconds:
         limit *= 2
         trained = train(data, Recipe(options.model), RunOptions(0, limit, options.device))
         model, vectors = trained.embedder.model, trained.vectors(count)
         started = time.perf_counter()
         ranks = rank_tails(model, vectors, count, both_directions(sample, relations), known)
-        our_query, mrr = (time.perf_counter() - started) / (2 * SAMPLE), summarize(ranks)["mrr"]
+        our_query, mrr = (
+            (time.perf_counter() - started) / (2 * len(sample)),
+            summarize(ranks)["mrr"],
+        )
         report(f"  medkg's after {trained.schedule.seconds:.1f} s", mrr)
     target = (20 if options.device == "cpu" else 50) if options.model == "rotate" else 5
     speed_up = options.seconds / trained.schedule.seconds if mrr >= goal else 0
@@ -113,10 +119,15 @@ def main(options) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--model", default="rotate")
+    parser.add_argument("--model", nargs="+", default=["rotate"], dest="models")
+    parser.add_argument("--sample", type=int, default=300, help="of validation triples")
     parser.add_argument("--seconds", type=float, default=300)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--rate", type=float, default=0.02, help="PyKEEN's learning rate")
     parser.add_argument("--batch", type=int, default=4096, help="PyKEEN's batch size")
     parser.add_argument("--negatives", type=int, default=16, help="PyKEEN's, for each triple")
-    main(parser.parse_args())
+    given = parser.parse_args()
+    files = read_dataset(given.folder)
+    for name in given.models:
+        given.model = name
+        compare(files, given)

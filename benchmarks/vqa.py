@@ -10,14 +10,18 @@ import statistics
 import sys
 import tempfile
 import time
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 
 import medkg
 from benchmarks.common import WORK, data_folder, kept_graph, report
 from medkg.vqa import facts as lookups
+from medkg.vqa import training
 from medkg.vqa.questions import answer_key, read_questions
 from tests.helpers import write
 
@@ -55,6 +59,19 @@ def train_and_score(kg, slake: Path, name: str, options: dict) -> None:
     report("  Knowledge questions", scores.knowledge, at_least=0.85 if aimed else None)
     for part in ("open", "closed", "question_only", "calibration_error"):
         report(f"  {part}", getattr(scores, part))
+
+
+@contextmanager
+def one_retriever():
+    """The paper's variants differ only in the answering model, and BERT is slow."""
+    trained, train = [], training.train_mkgm
+
+    def once(*arguments):
+        trained.append(trained[0] if trained else train(*arguments))
+        return trained[0]
+
+    with patch.multiple(training, train_mkgm=once, Words=cache(training.Words)):
+        yield
 
 
 def altered_split(kg, slake: Path, shuffle: bool) -> tuple[medkg.VqaEvaluation, pd.Series]:
@@ -153,5 +170,6 @@ if __name__ == "__main__":
         for part in sys.argv[1:] or [*VARIANTS, "checks"]:
             if part == "checks":
                 checks(graph, folder)
-            for model, given in VARIANTS.get(part, {}).items():
-                train_and_score(graph, folder, model, given)
+            with one_retriever() if part == "paper" else nullcontext():
+                for model, given in VARIANTS.get(part, {}).items():
+                    train_and_score(graph, folder, model, given)

@@ -46,9 +46,25 @@ def test_every_layout_gives_the_same_study(matcher, tmp_path):
     wide.set_index("Sample").T.to_csv(tmp_path / "turned.tsv", sep="\t")
     long = wide.melt(["Sample", "Group", "Age", "ALT"], var_name="Analyte", value_name="uM")
     long.assign(Glucose=long["Age"]).to_csv(tmp_path / "long.csv.gz", index=False)
+    units = pd.DataFrame([dict.fromkeys(levels.columns[1:], "uM")])
+    untidy = pd.concat(
+        [
+            units,
+            wide.replace("Healthy", "HEALTHY."),
+            pd.DataFrame({"Sample": ["Total"], "Glycine": [1]}),
+        ]
+    )
+    untidy[wide.columns].to_csv(tmp_path / "untidy.csv", index=False)
     levels.to_csv(tmp_path / "levels.csv", index=False)
     notes[::-1].to_excel(tmp_path / "labels.xlsx", index=False)
-    for name in ("german.csv", "book.xlsx", "turned.tsv", "long.csv.gz", "levels.csv"):
+    for name in (
+        "german.csv",
+        "book.xlsx",
+        "turned.tsv",
+        "long.csv.gz",
+        "untidy.csv",
+        "levels.csv",
+    ):
         labels = (tmp_path / "labels.xlsx",) * (name == "levels.csv")
         study = study_of(matcher, tmp_path / name, labels=labels)
         np.testing.assert_allclose(study.levels, expected.levels, err_msg=name)
@@ -84,7 +100,7 @@ def test_bad_input_names_its_cause(demo, tmp_path, change, options, message):
 )
 def test_numbers_read_back_however_they_are_written(numbers, form, commas):
     texts = [form.format(number) for number in numbers]
-    written = [text.replace(",", "").replace(".", ",") if commas else text for text in texts]
+    written = [text.translate(str.maketrans(",.", ".,")) if commas else text for text in texts]
     assert list(parse_levels(pd.DataFrame([written]), str)[0]) == [
         float(t.replace(",", "")) for t in texts
     ]

@@ -28,17 +28,19 @@ def test_every_python_example_runs(demo, code):
 
 
 def test_every_search_command_prints_rows(demo, cli):
-    lines = re.findall(r"^medkg ((?:similar|predict|cypher) .*)", "".join(blocks("sh")), re.M)
+    lines = re.findall(
+        r"^medkg ((?:similar|predict|cypher|vqa ask(?!.*--image)) .*)", "".join(blocks("sh")), re.M
+    )
     assert lines
     for line in lines:
         status, output, errors = cli(*shlex.split(line, comments=True))
-        assert (status, output.count("\n") > 3) == (0, True), (line, errors)
+        assert (status, output.count("\n") > 2) == (0, True), (line, errors)
 
 
 def test_links_lead_somewhere():
     for page in PAGES:
         for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
-            text = (page.parent / path if path else page).read_text()
+            text = (page.parent / path if path else page).read_text(errors="replace")
             headings = {
                 re.sub(r"[^\w-]", "", h.lower().replace(" ", "-"))
                 for h in re.findall(r"^#+ (.*)", text, re.M)

@@ -105,6 +105,11 @@ def test_a_part_gets_a_space_of_its_own(kg, tmp_path):
     saliva = kg.embed(biospecimen="saliva", status="detected", recipe=QUICK)
     assert len(kg.similar("cortisol", kind="metabolite", space=saliva.space)) == 3
 
+    blind = kg.embed(without="diabetes mellitus", recipe=QUICK)
+    assert (
+        blind.facts == sum("disease:diabetesmellitus" not in fact for fact in stored) < whole.facts
+    )
+
     for name in ("default", "illness"):
         with pytest.raises(medkg.InputError, match="a name of its own"):
             kg.embed(name, around="glucose", recipe=QUICK)

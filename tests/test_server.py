@@ -67,7 +67,8 @@ def own_server(kg, monkeypatch, tmp_path):
     status = kg.db.status()
     monkeypatch.setenv("MEDKG_HOME", str(tmp_path / "client"))
     monkeypatch.setenv("NEO4J_URI", status.uri)
-    monkeypatch.setenv("NEO4J_PASSWORD", status.password_file.read_text())
+    if status.password_file:
+        monkeypatch.setenv("NEO4J_PASSWORD", status.password_file.read_text())
     with medkg.connect() as graph:
         yield graph
 

@@ -14,6 +14,7 @@ from medkg import RECIPES, Recipe
 from medkg.embeddings import checkpoints, encoding
 from medkg.embeddings.answers import AnswerIndex
 from medkg.embeddings.encoders import Morgan, TextEncoder
+from medkg.embeddings.joint import is_graph_of_records
 from medkg.embeddings.losses import contrastive_loss, softmax_loss
 from medkg.embeddings.recipe import MODELS
 from medkg.embeddings.sampling import Sampler
@@ -53,6 +54,14 @@ def test_every_model_learns_alone_and_as_mris_base(offline, folder, name, prefix
     )
     assert min(result.head["mrr"], result.tail["mrr"]) > 0.4  # chance is 0.02
     assert (result.cold["mrr"] > 0.5) == bool(prefix)
+
+
+def test_joint_fusion_learns_and_is_chosen_only_for_records(offline, folder):
+    result = offline.evaluate(folder, recipe=replace(SMALL, fusion="joint", epochs=20, queries=256))
+    assert min(result.head["mrr"], result.tail["mrr"], result.cold["mrr"]) > 0.5
+    heads, carrying = np.arange(4000) % 2000, np.arange(2010) < 2000
+    for tails, expected in ((2000 + heads % 10, True), ((heads + 1) % 2000, False)):
+        assert is_graph_of_records(np.stack([heads, 0 * heads, tails], 1), carrying) == expected
 
 
 def test_the_papers_recipe_learns(offline, folder):

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_curve
@@ -19,7 +18,7 @@ from sklearn.svm import SVC
 from medkg.cohort.metrics import resampled, summarize
 from medkg.cohort.paper_model import PaperModel
 from medkg.cohort.ranges import FEWEST_SAMPLES, Matrix, batch_scores
-from medkg.cohort.set_model import Mask, SetModel
+from medkg.cohort.set_model import Mask, Rows, SetModel
 from medkg.cohort.study import Study
 from medkg.errors import InputError
 
@@ -27,7 +26,6 @@ FOLDS = 5
 MODELS: dict[str, type[SetModel | PaperModel]] = {"default": SetModel, "paper": PaperModel}
 RANDOM_VECTORS, SHUFFLED_LABELS = "random vectors", "shuffled labels"
 CONTROLS = (RANDOM_VECTORS, SHUFFLED_LABELS)
-Rows = NDArray[np.int64]
 
 
 @dataclass(frozen=True)

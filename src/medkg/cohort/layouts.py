@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from medkg.cohort.columns import (
+    SUMMARIES,
     clinical_columns,
     find_column,
     is_clinical,
@@ -15,7 +16,7 @@ from medkg.cohort.columns import (
     subject_column,
 )
 from medkg.cohort.design import Design
-from medkg.cohort.levels import is_numeric
+from medkg.cohort.levels import is_numeric, plain
 from medkg.errors import InputError
 from medkg.tables import read_table
 
@@ -95,6 +96,9 @@ def _wide(
     path: Path, frame: pd.DataFrame, design: Design, is_compound: Callable[[str], bool]
 ) -> Sheet:
     first = frame.columns[0]
+    summary = frame[first].str.lower().str.fullmatch(SUMMARIES)
+    summary.iloc[0] |= not frame[first].iloc[0] and not is_numeric(frame.iloc[0])  # of units
+    frame = frame[~summary]
     key = _id_column(frame, design)
     if key is None and frame[first].is_unique and (is_clinical(first) or not is_compound(first)):
         key = first
@@ -130,6 +134,12 @@ def _long(path: Path, frame: pd.DataFrame, naming: str, design: Design) -> Sheet
             f"{path}, line {line}: {frame[naming][line]!r} is there twice for the {key} "
             f"{frame[key][line]!r}: if another column names the samples, give --sample"
         )
+    for name in filter(None, _roles(list(frame.columns), design) - {key}):
+        spellings = plain(frame[name])
+        if (differing := spellings != spellings.groupby(frame[key]).transform("first")).any():
+            line = frame.index[differing][0]
+            raise InputError(f"{path}, line {line}: {frame[key][line]!r} has another {name} above")
+        frame[name] = frame.groupby(key)[name].transform("first")
     by_sample, by_compound = frame.groupby(key, sort=False), frame.groupby(naming, sort=False)
     if by_sample.ngroups > MOST_SAMPLES or by_compound.ngroups > MOST_COLUMNS:
         raise InputError(f"{path}: over {MOST_SAMPLES:,} samples or {MOST_COLUMNS:,} compounds")

@@ -14,17 +14,33 @@ _ABOVE = r">.*|≥.*|uloq|alq"
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+"
 
 
+def plain(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Labels that differ only in case, width or a full stop become the same."""
+    return cells.str.normalize("NFKC").str.lower().str.replace(r"\.0?$", "", regex=True)
+
+
+def _tidy(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Without spaces, points or apostrophes between thousands, where they can be nothing else."""
+    text = cells.str.lower()
+    if not text.str.isascii().all():
+        text = text.str.normalize("NFKC").str.replace("−", "-")
+    grouped = text.str.fullmatch(r"[-+]?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d*)?")
+    text = text.mask(grouped, text[grouped].str.replace(r"[ '’]", "", regex=True))
+    dotted = text.str.fullmatch(r"[-+]?\d{1,3}(?:\.\d{3})+,\d*")
+    return text.mask(dotted, text[dotted].str.replace(".", ""))
+
+
 def is_numeric(cells: "pd.Series[str]") -> bool:
     """Whether most of the cells that hold anything are levels."""
     filled = cells.str.lower()[~cells.str.lower().isin(MISSING)]
     return bool(
-        len(filled) and filled.str.fullmatch(rf"[-+]?[\d.,]+(e[-+]?\d+)?|{_BELOW}").mean() > 0.5
+        len(filled) and filled.str.fullmatch(rf"[-+]?[\d.,' ]+(e[-+]?\d+)?|{_BELOW}").mean() > 0.5
     )
 
 
 def parse_levels(cells: pd.DataFrame, place: Callable[[int, int], str]) -> NDArray[np.float64]:
     """Missing is NaN, below the limit of detection is -inf, and above the range is inf."""
-    text = pd.Series(cells.to_numpy().ravel(), dtype="str").str.lower().str.replace("−", "-")
+    text = _tidy(pd.Series(cells.to_numpy().ravel(), dtype="str"))
     below, above = text.str.fullmatch(_BELOW), text.str.fullmatch(_ABOVE)
     stated = ~(below | above | text.isin(MISSING))
     numbers = text[stated]

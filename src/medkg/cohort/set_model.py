@@ -4,18 +4,22 @@ The weights are a ridge regression's, under a prior in which compounds with like
 weights. It keeps only sums over the training samples, from which it is solved again for any panel.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import StratifiedGroupKFold
 
 from medkg.cohort.ranges import Matrix
 
 Mask = NDArray[np.bool_]
-_SHARED = 0.5  # of a weight's variance, with like compounds
-_NOISE = 2.0  # the labels' variance that no compound explains, against what all explain
+Rows = NDArray[np.int64]
+# Inner folds choose how much of a weight's variance is shared with like compounds, and how much of
+# the labels' variance no compound explains, against what all explain.
+_SHARES, _NOISES = (0.1, 0.5), np.array([2.0, 0.5, 0.12, 0.03])
+_CLEARLY_BETTER = 0.5  # in log-likelihood, for each step away from the first of those
 _CLOSENESS = 5.0
 
 
@@ -35,34 +39,33 @@ class SetModel:
     signals: Matrix  # [compounds]: their products with the labels
     offsets: Matrix  # [compounds]: halfway between the cases' mean score and the controls'
     vectors: Matrix
-    slope: Matrix  # from a sum to its logit
+    settings: Matrix  # the share, the noise, and the slope from a sum to its logit
 
     @classmethod
     def fit(
         cls, scores: Matrix, cases: Mask, subjects: NDArray[np.int64], vectors: Matrix, seed: int
     ) -> "SetModel":
-        """The slope comes from inner folds, so that probabilities are not overconfident."""
-        sums = np.zeros(len(cases))
+        """The slope comes from inner folds too, so that probabilities are not overconfident."""
+        sums, signs = np.zeros((len(_SHARES), len(_NOISES), len(cases))), 2 * cases - 1
         folds = min(5, *(len(set(subjects[cases == side])) for side in (True, False)))
         inner = StratifiedGroupKFold(max(folds, 2), shuffle=True, random_state=seed)
         for training, held in inner.split(scores, cases, subjects):
             if 0 < cases[training].sum() < len(training):
-                model = cls._of(scores[training], cases[training], vectors, 1.0)
-                sums[held] = model.contributions(scores[held]).sum(1)
-        signs, weights = 2 * cases - 1, _balanced(cases)
-
-        def loss(slope: float) -> float:
-            return float(weights @ np.logaddexp(0, -slope * signs * sums))
-
-        return cls._of(scores, cases, vectors, minimize_scalar(loss, bounds=(0.3, 6)).x)
+                model = cls._of(scores[training], cases[training], vectors)
+                sums[..., held] = model._sums_by_setting(scores, cases, training, held)
+        weights, choices = _balanced(cases), []
+        for i, j in np.ndindex(sums.shape[:2]):
+            best = minimize_scalar(_misfit, bounds=(0.3, 6), args=(signs * sums[i, j], weights))
+            choices.append((best.fun + _CLEARLY_BETTER * (i + j), _SHARES[i], _NOISES[j], best.x))
+        return replace(cls._of(scores, cases, vectors), settings=np.array(min(choices)[1:]))
 
     @classmethod
-    def _of(cls, scores: Matrix, cases: Mask, vectors: Matrix, slope: float) -> "SetModel":
+    def _of(cls, scores: Matrix, cases: Mask, vectors: Matrix) -> "SetModel":
         weights, known = _balanced(cases), ~np.isnan(scores)
         offsets = weights @ np.nan_to_num(scores) / (weights @ known).clip(1e-9)
         centred = np.nan_to_num(scores - offsets) * np.sqrt(weights)[:, None]
         signals = centred.T @ ((2 * cases - 1) * np.sqrt(weights))
-        return cls(centred.T @ centred, signals, offsets, vectors, np.array(slope))
+        return cls(centred.T @ centred, signals, offsets, vectors, np.ones(3))
 
     def contributions(self, scores: Matrix, vectors: Matrix | None = None) -> Matrix:
         """[samples, compounds]: each one's part of the logit.
@@ -80,21 +83,36 @@ class SetModel:
             # A compound that it never saw stands in for like ones that this panel lacks.
             pulls = self._solve(every, len(every))[1] * ~measured[every]
             centre = vectors[every].mean(0)
-            weights[new] = _SHARED * likeness(vectors[new], vectors[every], centre) @ pulls
-        return np.asarray(np.nan_to_num(scores - offsets) * weights * self.slope)
+            weights[new] = self.settings[0] * likeness(vectors[new], vectors[every], centre) @ pulls
+        return np.asarray(np.nan_to_num(scores - offsets) * weights * self.settings[2])
 
     def _solve(self, panel: NDArray[np.int64], total: int) -> tuple[Matrix, Matrix]:
         """w = K (G K + λ)⁻¹ b, and the pulls that K spreads into w."""
         products, signals = self.products[np.ix_(panel, panel)], self.signals[panel]
-        # A compound that parts the groups by itself gets a wider prior.
-        variances = 1 + self.signals**2 / np.diag(self.products).clip(1e-9)
-        widths = np.sqrt(variances / variances.mean())[panel]
-        vectors = self.vectors[panel]
-        prior = _SHARED * likeness(vectors, vectors, self.vectors.mean(0))
+        share, noise, _ = self.settings
+        prior = self._prior(share)[np.ix_(panel, panel)]
+        pulls = np.linalg.solve(products @ prior + noise * total * np.eye(len(panel)), signals)
+        return prior @ pulls, pulls
+
+    def _prior(self, share: float) -> Matrix:
+        prior = share * likeness(self.vectors, self.vectors, self.vectors.mean(0))
         np.fill_diagonal(prior, 1)
-        prior *= np.outer(widths, widths)
-        pulls = np.linalg.solve(products @ prior + _NOISE * total * np.eye(len(panel)), signals)
-        return prior @ pulls, widths * pulls
+        return prior
+
+    def _sums_by_setting(self, scores: Matrix, cases: Mask, training: Rows, held: Rows) -> Matrix:
+        """[shares, noises, held]. On scores times K's root, it is a plain ridge regression."""
+        centred, sums = np.nan_to_num(scores - self.offsets), []
+        targets = np.tile(2.0 * cases[training, None] - 1, len(_NOISES))
+        for share in _SHARES:
+            features = centred @ np.linalg.cholesky(self._prior(share))
+            ridge = Ridge(_NOISES * len(self.signals), fit_intercept=False)
+            ridge.fit(features[training], targets, _balanced(cases[training]))
+            sums.append(ridge.predict(features[held]).T)
+        return np.stack(sums)
+
+
+def _misfit(slope: float, margins: Matrix, weights: Matrix) -> float:
+    return float(weights @ np.logaddexp(0, -slope * margins))
 
 
 def _balanced(cases: Mask) -> Matrix:

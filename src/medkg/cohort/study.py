@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from medkg.cohort.columns import clinical_columns, find_column, sample_column, subject_column
 from medkg.cohort.design import Design
 from medkg.cohort.layouts import Sheet, read_frame, read_sheet, require_distinct
-from medkg.cohort.levels import MISSING, is_numeric, parse_levels
+from medkg.cohort.levels import MISSING, is_numeric, parse_levels, plain
 from medkg.cohort.matching import Matcher, holds_identifier
 from medkg.errors import InputError
 
@@ -185,6 +185,7 @@ def _described(path: Path, samples: pd.Index, design: Design) -> pd.DataFrame:
 def _cases(design: Design, labels: "pd.Series[str]") -> list[bool | None]:
     """`*` and `?` are wildcards. With no cases named, every other label is one."""
     values = sorted({label for label in labels if label.lower() not in MISSING[:6]})
+    spelled = dict(zip(values, plain(pd.Series(values, dtype="str")), strict=True))
     if design.label and not design.controls:
         raise InputError(
             f"say with --control which of these are the controls: {', '.join(values[:20])}"
@@ -193,12 +194,8 @@ def _cases(design: Design, labels: "pd.Series[str]") -> list[bool | None]:
     def matching(patterns: tuple[str, ...]) -> set[str]:
         chosen = set()
         for pattern in patterns:
-            wanted = pattern.strip().casefold().replace("[", "[[]")
-            found = {
-                v
-                for v in values
-                if fnmatchcase(v.casefold().removesuffix(".0"), wanted) or v == pattern
-            }
+            (wanted,) = plain(pd.Series([pattern.strip().replace("[", "[[]")]))
+            found = {value for value in values if fnmatchcase(spelled[value], wanted)}
             if not found:
                 raise InputError(
                     f"no sample is labelled {pattern!r}; there are: {', '.join(values[:20])}"

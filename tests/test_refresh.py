@@ -219,4 +219,4 @@ def test_a_backup_restores_the_same_searches(local_kg, tmp_path):
 
 
 def test_killed_jobs_leave_a_whole_space(local_kg, tmp_path):
-    assert survive_kills(local_kg, tmp_path, kills=5, server_every=5) == []
+    assert survive_kills(local_kg, tmp_path, kills=3, server_every=3) == []

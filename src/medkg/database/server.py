@@ -46,8 +46,6 @@ _SETTINGS = {
     "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
     "db.tx_log.rotation.retention_policy": "keep_none",
     "db.tx_log.preallocate": "false",
-    # With its logs beside its store, a database is one folder and moves in one rename.
-    "server.directories.transaction.logs.root": "databases",
 }
 
 
@@ -130,10 +128,13 @@ class LocalServer:
 
     def load_database(self, scratch: Path, folder: Path) -> Path:
         """Build a database under `scratch` from the `neo4j.dump` in `folder`."""
-        _configure(scratch, port=0)
-        (scratch / "data" / "databases").mkdir(parents=True)
+        # The loader refuses to put logs beside their store, so they are moved there afterwards.
+        _configure(scratch, port=0, logs="transactions")
         self._admin(scratch, ["database", "load", DATABASE, f"--from-path={folder}"], silent)
-        return scratch / "data" / "databases" / DATABASE
+        loaded = scratch / "data" / "databases" / DATABASE
+        for log in (scratch / "data" / "transactions" / DATABASE).iterdir():
+            log.replace(loaded / log.name)
+        return loaded
 
     def replace_database(self, imported: Path, progress: Progress) -> None:
         """Restart on an imported database, discarding the current one."""
@@ -236,8 +237,10 @@ def _environment(folder: Path) -> dict[str, str]:
     return kept | {"NEO4J_HOME": str(folder), "LC_ALL": "C.UTF-8"}
 
 
-def _configure(folder: Path, port: int) -> None:
+def _configure(folder: Path, port: int, logs: str = "databases") -> None:
     settings = _SETTINGS | {
+        # With its logs beside its store, a database is one folder and moves in one rename.
+        "server.directories.transaction.logs.root": logs,
         "server.bolt.listen_address": f":{port}",
         "server.memory.pagecache.size": f"{max(256, psutil.virtual_memory().total // 8 >> 20)}m",
     }
@@ -258,5 +261,5 @@ def _free_port(preferred: int) -> int:
 
 def _cause(output: str) -> str:
     lines = [line for line in output.splitlines() if line.strip() and not line[0].isspace()]
-    faults = [line for line in lines if re.search("Exception|Error|ERROR", line)]
+    faults = [line for line in lines if re.search("Exception|Error|ERROR|^Failed", line)]
     return (faults or lines or ["no output"])[-1][:400]

@@ -1,11 +1,13 @@
 """Answers from the whole graph to a question with no picture. No training is needed."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from medkg.database.connection import Database
 from medkg.database.links import Link, all_links, degrees, facts_along
@@ -19,8 +21,8 @@ from medkg.vqa.wordings import relation_words, wordings
 from medkg.vqa.words import Words
 
 MOST_FACTS = 50
-_PLACEHOLDER = "this"
-_LEAST_SCORE = 0.5  # below it, the question is about something that no relation covers
+_PLACEHOLDER = "it"
+_LEAST_SCORE = 0.45  # below it, the question is about something that no relation covers
 _BEHIND = 0.2  # a fact's wording may fit this much worse than that of one the entity lacks
 _TEMPERATURE = 0.04
 
@@ -84,9 +86,12 @@ class TextAnswers:
     ) -> tuple[list[Reading], Reading]:
         """Those that the graph has facts for, best first, and the best whether it has or not."""
         frames, lengths = self._frames(tuple(links), language)
-        rests = [mention.rest.replace("{}", _PLACEHOLDER) for mention in mentions]
-        cosines = frames @ self._words[language].meanings(rests).T
-        fits = torch.segment_reduce(cosines, "max", lengths=lengths).T.tolist()
+        rests = [re.sub(r"(?i)(\b(the|an?) )?\{\}", _PLACEHOLDER, m.rest) for m in mentions]
+        meanings = self._words[language].meanings(rests).T
+        # A link's likest wording and the centre of them all, as one alone may be alike by chance.
+        likest = torch.segment_reduce(frames @ meanings, "max", lengths=lengths)
+        centres = normalize(torch.segment_reduce(frames, "mean", lengths=lengths))
+        fits = ((likest + centres @ meanings) / 2).T.tolist()
         ids = sorted({key for mention in mentions for key in mention.likeness})
         counts = degrees(self._database, ids, links)
         longest, readings = max(len(mention.text) for mention in mentions), []

@@ -24,9 +24,9 @@ _DEFINITION = (
 )
 _WORDINGS = {
     "HAS_SYMPTOM": (
-        "symptoms|signs|clinical manifestations",
+        "symptoms|signs|clinical manifestations|complaints",
         "how does {} present?|what do patients with {} feel?|how can I tell if I have {}?"
-        "|what symptoms does {} cause?",
+        "|what symptoms does {} cause?|what problems accompany {}?",
         "which diseases cause {}?|which disease presents with {}?|what could {} be a sign of?",
     ),
     "HAS_CAUSE": (
@@ -42,7 +42,7 @@ _WORDINGS = {
     "HAS_PREVENTION": (
         "prevention|precautions",
         "how to prevent {}?|how can {} be avoided?|how do I lower my risk of {}?"
-        "|how to protect against {}?",
+        "|how to protect against {}?|how do I avoid getting {}?",
         "which diseases are prevented by {}?",
     ),
     "HAS_LOCATION": (
@@ -53,7 +53,8 @@ _WORDINGS = {
     "HAS_POSITION": ("position|location", "where is {}?|where in the body is {} located?", ""),
     "HAS_INFECTIVITY": (
         "infectivity",
-        "is {} contagious?|is {} infectious?|can I catch {} from someone?",
+        "is {} contagious?|is {} infectious?|can I catch {} from someone?"
+        "|can {} spread to other people?",
         "which diseases are {}?",
     ),
     "HAS_ROUTE_OF_TRANSMISSION": (
@@ -80,7 +81,8 @@ _WORDINGS = {
     "BELONGS_TO": (
         "body system|organ system",
         "which system does {} belong to?|what is {} part of?",
-        "which organs belong to {}?|which organs are part of {}?|what makes up {}?",
+        "which organs belong to {}?|which organs are part of {}?|what makes up {}?"
+        "|which structures belong to {}?",
     ),
     "HAS_DISEASE": (
         "associated diseases",

@@ -117,7 +117,8 @@ class Cohort(Group):
         mapping: Files = (),
     ) -> CohortPrediction:
         """Score each sample, against `ranges`, or the batch's controls, or as `reference` says."""
-        from medkg.cohort.fitted import predict, read_ranges
+        from medkg.cohort.fitted import predict
+        from medkg.cohort.references import read_ranges
         from medkg.cohort.study import read_study
 
         if reference not in ("auto", "model", "batch"):

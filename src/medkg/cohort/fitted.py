@@ -1,19 +1,14 @@
 """`medkg cohort fit` and `predict`."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from medkg.cohort.assessment import leading_compounds
-from medkg.cohort.columns import find_column
 from medkg.cohort.evaluation import MODELS, Samples
 from medkg.cohort.graph import compound_vectors, explain
-from medkg.cohort.layouts import read_frame
-from medkg.cohort.levels import parse_levels
-from medkg.cohort.matching import Matcher
-from medkg.cohort.ranges import FEWEST_SAMPLES, Matrix, Ranges
+from medkg.cohort.ranges import Matrix, Ranges
+from medkg.cohort.references import reference_scores
 from medkg.cohort.results import CohortFit, CohortPrediction, counted
 from medkg.cohort.study import Study
 from medkg.database.connection import Database
@@ -23,9 +18,6 @@ from medkg.spaces.registry import Space, find_space
 
 _EXPLAINING = 5
 _LEAST_OVERLAP = 0.05  # of the model's compounds
-# A batch is on another scale if this share of its compounds' median scores lie beyond this.
-_OFF_SHARE, _OFF_SCORE = 0.3, 1.5
-_OFF_SHIFT = 0.7  # or if its levels as a whole do
 
 
 def fit(
@@ -82,33 +74,12 @@ def predict(
             f"{file.name!r} was fitted on, and needs {_LEAST_OVERLAP:.0%} of them"
         )
     frame = pd.DataFrame(study.levels, columns=list(study.compounds))
-    levels, extra = (
-        frame.reindex(columns=list(compounds)).to_numpy(),
-        len(compounds) - len(control_scores),
+    levels = frame.reindex(columns=list(compounds)).to_numpy()
+    limits = np.array([given.get(key, [np.nan] * 2) for key in compounds]).T if given else None
+    fitted = dict(zip(stored["batches"], stored_ranges, strict=True))
+    scores, used = reference_scores(
+        levels, study.samples, fitted, control_scores, reference, limits
     )
-    fitted = {
-        f"the model's, from {batch}": Ranges(
-            np.pad(quantiles, ((0, 0), (0, extra)), constant_values=np.nan)
-        )
-        for batch, quantiles in zip(stored["batches"], stored_ranges, strict=True)
-    }
-    scores, used = np.empty_like(levels), {}
-    for batch, rows in study.samples.groupby("batch", sort=False).indices.items():
-        controls = (study.samples["case"].iloc[rows] == False).to_numpy()  # noqa: E712
-        if given is not None:
-            low, high = np.array([given.get(key, [np.nan] * 2) for key in compounds]).T
-            used[str(batch)], ranges = "the given ranges", Ranges.between(low, high)
-        elif study.samples["case"].notna().any():
-            used[str(batch)], ranges = (
-                "its controls",
-                _own(levels[rows][controls], batch, "controls"),
-            )
-        else:
-            used[str(batch)], ranges = _choose(levels[rows], fitted, reference, batch)
-        scores[rows] = ranges.scores(levels[rows])
-        if used[str(batch)] in ("the given ranges", "its controls"):
-            # The model's own scale has its controls here, and not at zero.
-            scores[rows] += np.pad(control_scores, (0, extra))
     vectors = compound_vectors(database, space, compounds.values())
     parts = MODELS[recipe](**arrays).contributions(scores, vectors)
     measured = (~np.isnan(scores)).sum(1)
@@ -128,51 +99,6 @@ def predict(
         predictions=predictions,
         explanations=explain(database, explanations, compounds),
     )
-
-
-def read_ranges(path: Path, matcher: Matcher) -> dict[str, Matrix]:
-    frame = read_frame(path, least=3)
-    ends = [find_column(list(frame.columns), name) for name in ("low", "high")]
-    if None in ends:
-        raise InputError(f"{path}: needs a column of compounds, and then `low` and `high`")
-    limits = parse_levels(frame[ends], lambda row, _: f"{path}, line {frame.index[row]}")
-    if (wrong := ~(np.isfinite(limits).all(1) & (limits[:, 0] < limits[:, 1]))).any():
-        raise InputError(f"{path}, line {frame.index[wrong][0]}: low must be a number below high")
-    keys = (matcher.match(name).key for name in frame.iloc[:, 0])
-    if ranges := {key: pair for key, pair in zip(keys, limits, strict=True) if key}:
-        return ranges
-    raise InputError(f"{path}: its first column names no compound of the graph")
-
-
-def _own(levels: Matrix, batch: object, what: str) -> Ranges:
-    if len(levels) < FEWEST_SAMPLES:
-        raise InputError(
-            f"{batch}: it needs ranges of its own, which take {FEWEST_SAMPLES} {what}, and has "
-            f"{len(levels)}: give --ranges, or --reference model if it is on the model's scale"
-        )
-    return Ranges.of(levels)
-
-
-def _choose(
-    levels: Matrix, fitted: dict[str, Ranges], reference: str, batch: object
-) -> tuple[str, Ranges]:
-    """The model's ranges that suit the batch best, unless none does."""
-
-    def misfit(title: str) -> float:
-        medians = pd.DataFrame(fitted[title].scores(levels)).median().dropna()
-        if medians.empty:
-            return np.inf
-        # A single sample is often far out by chance.
-        slack = 1 + 1 / len(levels)
-        return float(
-            max((medians.abs() > _OFF_SCORE).mean() / _OFF_SHARE, abs(medians.mean()) / _OFF_SHIFT)
-            / slack
-        )
-
-    best = min(fitted, key=misfit)
-    if reference == "model" or (reference == "auto" and misfit(best) < 1):
-        return best, fitted[best]
-    return "its own samples", _own(levels, batch, "samples")
 
 
 def _explanations(

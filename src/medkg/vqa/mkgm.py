@@ -2,9 +2,10 @@
 
 import random
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import torch
 from torch import Tensor, nn
@@ -78,22 +79,22 @@ class Mkgm(nn.Module):
 def generate_examples(facts: Sequence[Fact], seed: int) -> list[Example]:
     """A question that names each fact's head, and one for each short item of its tail."""
     draw = random.Random(seed)
-    by_relation: dict[str, list[Fact]] = defaultdict(list)
-    for fact in facts:
-        by_relation[fact.relation].append(fact)
+    counts = Counter(fact.relation for fact in facts)
     named: dict[tuple[str, str, bool], set[str]] = defaultdict(set)
     for fact in facts:
         named[fact.head.lower(), fact.relation, True].add(fact.head_id)
         for phrase in phrases(fact.tail):
             if len(phrase) <= _LONGEST_PHRASE:
                 named[phrase.lower(), fact.relation, False].add(fact.tail_id)
+    alike: dict[tuple[str, ...], frozenset[str]] = defaultdict(frozenset)
+    for relation, outgoing in product(counts, (True, False)):
+        alike[wordings(relation, outgoing)] |= {relation}
     examples = []
     for (name, relation, outgoing), entities in named.items():
         frames = wordings(relation, outgoing)
-        alike = frozenset(other for other in by_relation if wordings(other, outgoing) == frames)
-        copies = min(3, -(-_FEWEST_OF_A_RELATION // len(by_relation[relation])))
+        copies = min(3, -(-_FEWEST_OF_A_RELATION // counts[relation]))
         for frame in draw.sample(frames, min(copies, len(frames))):
-            examples.append(Example(frame.format(name), frozenset(entities), alike))
+            examples.append(Example(frame.format(name), frozenset(entities), alike[frames]))
     return draw.sample(examples, min(len(examples), _MOST_GENERATED))
 
 

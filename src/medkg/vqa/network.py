@@ -10,7 +10,6 @@ from torch.nn.functional import adaptive_avg_pool2d, dropout, gelu, layer_norm, 
 from medkg.vqa.layers import Layer
 from medkg.vqa.packing import Packed
 from medkg.vqa.recipe import VqaRecipe
-from medkg.vqa.retrieval import CLUES
 from medkg.vqa.words import MAX_TOKENS
 
 MODES = LISTED, TAIL, HEADS, EXISTS = range(4)
@@ -62,7 +61,6 @@ class Network(nn.Module):
         self.register_buffer("links", torch.zeros(sizes.labels, sizes.sights))
         # Of each clue and of a constant, in tens. A fact whose tail is worded best starts as given.
         self.clue_weights = nn.Parameter(torch.tensor([1.0, 2.0, 0.5, 0.2]))
-        assert len(self.clue_weights) == CLUES + 1
 
     def forward(self, features: Tensor, text: Packed) -> Output:
         features = self._dropped(layer_norm(features.to(text.tokens.dtype), features.shape[-1:]))

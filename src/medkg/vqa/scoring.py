@@ -25,9 +25,9 @@ def score(
     shared = [len({*answer_key(answer.items)} & {*q.key}) for q, answer in pairs]
     precisions = [n / max(len(a.items), 1) for n, (_, a) in zip(shared, pairs, strict=True)]
     recalls = [n / len(q.key) for n, (q, _) in zip(shared, pairs, strict=True)]
-    misfit: Counter[int] = Counter()
+    misfit = [0.0] * _BINS
     for (_, answer), hit in zip(pairs, right, strict=True):
-        misfit[min(int(answer.confidence * _BINS), _BINS - 1)] += answer.confidence - hit  # type: ignore[assignment]
+        misfit[min(int(answer.confidence * _BINS), _BINS - 1)] += answer.confidence - hit
     return VqaEvaluation(
         model=model,
         questions=len(questions),
@@ -39,7 +39,7 @@ def score(
         recall=_mean(recalls),
         f1=_mean([2 * p * r / (p + r or 1) for p, r in zip(precisions, recalls, strict=True)]),
         question_only=_question_only(training, [q for q, _ in pairs]) if training else None,
-        calibration_error=sum(map(abs, misfit.values())) / len(pairs) if pairs else None,
+        calibration_error=sum(map(abs, misfit)) / len(pairs) if pairs else None,
         unanswered=sum(answer.answer is None for answer in answers),
         seen_images=seen_images,
     )

@@ -15,7 +15,9 @@ from medkg.spaces.embed import embed
 from medkg.spaces.registry import Space, find_space, list_spaces
 from medkg.spaces.selection import Selection
 
-_RECIPE = Recipe("transr", dimension=96, epochs=20, queries=128, negatives=384, regularization=0.02)
+_RECIPE = Recipe("transr", dimension=96, queries=128, negatives=384, regularization=0.02)
+_EPOCHS, _MOST_FACTS_SEEN = 20, 200_000  # in a phase
+_COUNT = "MATCH ()-[r]->() WHERE any(s IN r.sources WHERE s IN $sources) RETURN count(r)"
 # No picture shows a compound, and questions in words find those by name.
 _UNSEEN_SOURCES = {"hmdb", "hmdb_proteins", DERIVED_SOURCE}
 
@@ -50,5 +52,7 @@ def retrieval_space(
     if not (sources := (sources | {own} if own else sources) - _UNSEEN_SOURCES):
         return None
     selection = Selection(sources=tuple(sorted(sources)))
-    embed(database, name, selection, _RECIPE, replace(options, time_limit=None), progress)
+    facts = database.read(_COUNT, sources=list(selection.sources))[0][0]
+    recipe = replace(_RECIPE, epochs=min(_EPOCHS, _MOST_FACTS_SEEN / max(facts, 1)))
+    embed(database, name, selection, recipe, replace(options, time_limit=None), progress)
     return find_space(database, name)

@@ -87,7 +87,7 @@ def survive_kills(kg, folder: Path, kills: int, server_every: int) -> list[str]:
     context, took, landed = multiprocessing.get_context("forkserver"), {}, Counter()
     context.set_forkserver_preload(
         [
-            "benchmarks.faults",
+            "tests.helpers",
             "medkg.api",
             "medkg.spaces.embed",
             "medkg.jobs.reembedding",

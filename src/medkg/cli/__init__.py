@@ -1,6 +1,5 @@
 """The `medkg` command. Its modules import little, so that `--help` is quick."""
 
-import atexit
 import gc
 import io
 import os
@@ -53,9 +52,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    # Collecting while libraries load, and again at exit, is a fifth of a short command's time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    gc.set_threshold(30_000)  # collecting while libraries load slows a short command
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     # As Ctrl-C does, it lets a job release its lease and record that it was stopped.

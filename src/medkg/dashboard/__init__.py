@@ -23,7 +23,7 @@ def serve(port: int) -> None:
     from streamlit.web import cli
 
     # It would ask a public service for this machine's address, to judge a foreign origin by.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
     settings = [f"--{name}={value}" for name, value in _SETTINGS.items()]
     # Another host name is a web page that has pointed its own at this port.
     settings += [f"--server.allowedHosts={host}" for host in ("127.0.0.1", "localhost")]

@@ -8,7 +8,7 @@ from medkg.results import NOT_CLINICAL
 
 
 def show() -> None:
-    kg, columns = graph(), st.columns(3)
+    kg = graph()
     titles = (
         "Tables of levels",
         "Labels, if in a second file",
@@ -16,7 +16,7 @@ def show() -> None:
     )
     given = [
         column.file_uploader(title, accept_multiple_files=True)
-        for column, title in zip(columns, titles, strict=True)
+        for column, title in zip(st.columns(3), titles, strict=True)
     ]
     columns = st.columns(7)
     space = choose_space(kg, columns[6])

@@ -24,12 +24,16 @@ def show() -> None:
         key="q",
         bind="query-params",
         placeholder="glucose, HMDB0000122, pneumonia",
-        on_change=lambda: st.query_params.pop("entity", None),
+        on_change=_leave_entity,
     )
     if name := st.query_params.get("entity"):
         _entity(kg, kg.describe(name))
     else:
         draw("entities", "found", rows=kg.search(text).to_dict("records"))
+
+
+def _leave_entity() -> None:
+    st.query_params.pop("entity", None)
 
 
 def _entity(kg: medkg.KnowledgeGraph, page: medkg.Description) -> None:

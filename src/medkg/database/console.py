@@ -93,8 +93,8 @@ def _steps(plan: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 def _facts(value: Any) -> Iterator[Fact]:
     if isinstance(value, Relationship):
-        head, tail = ((node or {}).get("id") and dict(node or {}) for node in value.nodes)
-        if head and tail:
+        head, tail = (dict(node.items()) if node else {} for node in value.nodes)
+        if "id" in head and "id" in tail:
             names = [(str(end["id"]), str(end.get("name", end["id"]))) for end in (head, tail)]
             yield Fact(*names[0], value.type, *names[1])
     elif isinstance(value, list | Path):

@@ -62,7 +62,8 @@ def _draw(database: Database, space: Space) -> Map:
     from sklearn.manifold import TSNE
 
     # Every kind is shown, a rare one in full: each is thinned by the root of its size.
-    random, ranked = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    ranked: list[tuple[float, str]] = []
     for _, ids in sorted(map(tuple, database.read(_KINDS, property=space.index))):
         ranked += zip(random.random(len(ids)) * len(ids) ** 0.5, sorted(ids), strict=True)
     ids = [key for _, key in sorted(ranked)[:MOST_POINTS]]

@@ -19,6 +19,7 @@ import numpy as np
 
 import medkg
 from benchmarks.common import fresh_graph, kept_graph, report
+from medkg.database.server import is_alive
 from medkg.spaces.registry import find_space, holders
 from medkg.spaces.runs import Run
 from tests.helpers import facts, grouped_triples, table, write
@@ -121,7 +122,9 @@ def survive_kills(kg, folder: Path, kills: int, server_every: int) -> list[str]:
             else:
                 landed[f"{job}, server"] += process.is_alive()
                 server_down.set()
-                os.kill(kg.db.status().pid, signal.SIGKILL)
+                os.kill(pid := kg.db.status().pid, signal.SIGKILL)
+                while is_alive(pid):
+                    time.sleep(0.01)
             process.join()
             if server_down.is_set():
                 kg.db.start()

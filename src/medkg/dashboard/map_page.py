@@ -10,6 +10,7 @@ from medkg.dashboard.markup import draw
 from medkg.dashboard.shared import choose_space, graph, notices, table
 
 _MOST_COLOURS = 11
+_MARK, _GREY = "#d6336c", "#8a8a8a"
 
 
 def show() -> None:
@@ -33,7 +34,7 @@ def show() -> None:
                 name=html.escape(name),
                 mode="markers",
                 hoverinfo="text",
-                marker={"size": size, "opacity": 0.7, "color": colour},
+                marker={"size": size, "opacity": 0.7, "color": _GREY if name == "none" else colour},
             )
             for (name, part), colour in zip(
                 parts, qualitative.Vivid + qualitative.Safe, strict=False
@@ -45,7 +46,8 @@ def show() -> None:
     if any(new.values()):
         with notices(), st.spinner("Placing it"):
             x, y = kg.map(space, **new).attrs["new"]
-            figure.add_annotation(x=x, y=y, text="<b>New compound</b>", arrowhead=2, arrowwidth=2)
+            label = {"bgcolor": _MARK, "font_color": "white", "arrowcolor": _MARK, "borderpad": 3}
+            figure.add_annotation(x=x, y=y, text="New compound", arrowhead=2, arrowwidth=2, **label)
             nearest = kg.similar(space=space, smiles=new["smiles"], text=new["text"])
     figure.update_layout(
         height=620, dragmode="lasso", margin={"t": 30, "b": 0}, legend_itemsizing="constant"

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -32,6 +33,7 @@ class Database:
         self._progress = progress
         self._driver: neo4j.Driver | None = None
         self._dialled: psutil.Process | None = None  # the local server that the driver is for
+        self._borrowers: Counter[neo4j.Driver] = Counter()
         self._closed = False
         self._lock = threading.Lock()
 
@@ -60,11 +62,9 @@ class Database:
         self.read("CALL db.awaitIndex($name, 86400)", name=name)
 
     @contextmanager
-    def session(self, access: str = neo4j.WRITE_ACCESS) -> Iterator[neo4j.Session]:
+    def session(self) -> Iterator[neo4j.Session]:
         try:
-            with self._connected().session(
-                database=self._name, default_access_mode=access
-            ) as session:
+            with self._borrowed() as driver, driver.session(database=self._name) as session:
                 yield session
         except exceptions.AuthError as error:
             raise DatabaseError(
@@ -82,23 +82,35 @@ class Database:
     def disconnect(self) -> None:
         """The next call connects afresh."""
         with self._lock:
-            if self._driver:
-                self._driver.close()
             self._driver = None
+            self._close_unused()
 
     def close(self) -> None:
         self._closed = True
         self.disconnect()
 
-    def _connected(self) -> neo4j.Driver:
+    @contextmanager
+    def _borrowed(self) -> Iterator[neo4j.Driver]:
         with self._lock:
             if self._closed:
                 raise DatabaseError("this connection is closed")
-            if self._driver and self._dialled and not is_alive(self._dialled):
-                self._driver.close()  # its port may be another program's by now
-                self._driver = None
-            self._driver = self._driver or self._connect()
-            return self._driver
+            if self._dialled and not is_alive(self._dialled):
+                self._driver = None  # its port may be another program's by now
+            self._driver = driver = self._driver or self._connect()
+            self._borrowers[driver] += 1
+        try:
+            yield driver
+        finally:
+            with self._lock:
+                self._borrowers[driver] -= 1
+                self._close_unused()
+
+    def _close_unused(self) -> None:
+        """Closing a driver that another thread is using would break that thread's socket."""
+        for driver, count in list(self._borrowers.items()):
+            if driver is not self._driver and not count:
+                del self._borrowers[driver]
+                driver.close()
 
     def _connect(self) -> neo4j.Driver:
         uri, auth, self._name = self.address()

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -11,7 +10,7 @@ import neo4j
 from neo4j.exceptions import AuthError, ClientError
 from neo4j.graph import Node, Path, Relationship
 
-from medkg.database.connection import Database
+from medkg.database.connection import Database, Transaction
 from medkg.errors import InputError
 from medkg.graph_schema import EMBEDDING_PREFIX
 from medkg.results import Fact
@@ -37,6 +36,13 @@ class Rows:
     facts: list[Fact]  # the relationships among them whose two ends are there too
 
 
+@dataclass
+class _Enough(Exception):
+    """Rolls back, as the server would work out every remaining row before a commit."""
+
+    rows: Rows
+
+
 def run_read_only(
     database: Database,
     query: str,
@@ -47,15 +53,21 @@ def run_read_only(
     if any(limit is not None and not limit > 0 for limit in (time_limit, row_limit)):
         raise InputError("a time or row limit must be above zero")
 
-    # One that is never committed, as the server would first work out every remaining row.
-    with database.session(neo4j.READ_ACCESS) as session:
+    @neo4j.unit_of_work(timeout=time_limit)
+    def work(tx: Transaction) -> Rows:
+        _check(tx.run(f"EXPLAIN {query}", dict(parameters)).consume())
+        result = tx.run(query, dict(parameters))
+        rows = [list(row) for row in islice(result, row_limit)]
+        found = Rows(list(result.keys()), _plain(rows), result.peek() is not None, [*_facts(rows)])
+        if found.truncated:
+            raise _Enough(found)
+        return found
+
+    with database.session() as session:
         try:
-            with closing(session.begin_transaction(timeout=time_limit)) as tx:
-                _check(tx.run(f"EXPLAIN {query}", dict(parameters)).consume())
-                result = tx.run(query, dict(parameters))
-                rows = [list(row) for row in islice(result, row_limit)]
-                truncated = result.peek() is not None
-                return Rows(list(result.keys()), _plain(rows), truncated, list(_facts(rows)))
+            return session.execute_read(work)
+        except _Enough as enough:
+            return enough.rows
         except AuthError:
             raise
         except ClientError as error:

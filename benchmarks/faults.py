@@ -1,6 +1,6 @@
 """Killing jobs and their server under a reader: `python -m benchmarks.faults [KILLS]`.
 
-With `MEDKG_SMALL_DISK` naming a folder on a disk of about 200 MB, it also fills that disk.
+With `MEDKG_SMALL_DISK` naming a folder on a disk of about 400 MB, it also fills that disk.
 """
 
 import multiprocessing
@@ -167,6 +167,7 @@ if __name__ == "__main__":
     if count := int(sys.argv[1]) if sys.argv[1:] else 50:
         with fresh_graph() as graph:
             found += survive_kills(graph, graph.home, count, server_every=5)
+        report("Faults under kills", len(found), at_most=0)
     if disk := os.environ.get("MEDKG_SMALL_DISK"):
         found += survive_a_full_disk(Path(disk))
     print(*found, sep="\n")

@@ -197,7 +197,7 @@ def test_heavy_libraries_load_only_where_needed(demo, code, unwanted):
         ("HMDB00122", "D-Glucose"),
         ("palmit", "Palmitic acid"),
         ("glucoze", "D-Glucose"),
-        ('AND "(', None),
+        ('xqz: "(', None),
     ],
 )
 def test_search_by_id_prefix_or_typing_error(demo, text, first):

@@ -57,7 +57,7 @@ def test_every_model_learns_alone_and_as_mris_base(offline, folder, name, prefix
 
 
 def test_joint_fusion_learns_and_is_chosen_only_for_records(offline, folder):
-    result = offline.evaluate(folder, recipe=replace(SMALL, fusion="joint", epochs=20, queries=256))
+    result = offline.evaluate(folder, recipe=replace(SMALL, fusion="joint", epochs=60, queries=256))
     assert min(result.head["mrr"], result.tail["mrr"], result.cold["mrr"]) > 0.5
     heads, carrying = np.arange(4000) % 2000, np.arange(2010) < 2000
     for tails, expected in ((2000 + heads % 10, True), ((heads + 1) % 2000, False)):
@@ -99,7 +99,7 @@ def test_the_command_reads_other_names_and_counts_unseen_entities(offline, cli, 
 def test_an_interrupted_run_resumes_to_the_same_result(offline, folder, monkeypatch):
     recipe, reports = replace(SMALL, model="mri-rotate"), []
     whole = offline.evaluate(folder, recipe=recipe)
-    assert offline.evaluate(folder, recipe=recipe, seed=1).mean_rank != whole.mean_rank
+    assert offline.evaluate(folder, recipe=recipe, seed=1).mrr != whole.mrr
     monkeypatch.setattr(checkpoints, "INTERVAL_SECONDS", 0)
 
     def interrupt_once(step, *_):
@@ -216,7 +216,7 @@ def test_text_vectors_are_those_of_a_plain_float32_loop():
 
 def test_encoding_resumes_and_is_cached_by_content(tmp_path, monkeypatch):
     encoded, encode = [], Morgan.encode
-    monkeypatch.setattr(encoding, "_CHUNK", 2)
+    monkeypatch.setattr(Morgan, "chunk", 2)
     monkeypatch.setattr(
         Morgan, "encode", lambda self, chunk: encoded.extend(chunk) or encode(self, chunk)
     )

@@ -45,7 +45,9 @@ _SETTINGS = {
     "internal.dbms.cypher_ip_blocklist": "0.0.0.0/0,::/0",
     "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
     "db.tx_log.rotation.retention_policy": "keep_none",
-    "db.tx_log.preallocate": "false",
+    # A log that has its space already is not torn by a full disk, which would bar a restart.
+    "db.tx_log.preallocate": "true",
+    "db.tx_log.rotation.size": "64m",
 }
 
 

@@ -20,6 +20,7 @@ from tests.helpers import write
 
 HIDE = """
 MATCH (n:Metabolite)-[r]->(t:Entity) WHERE n.id IN $ids AND COUNT { (t)--() } > 10
+  AND COUNT { (n)--() } > 2
 WITH n, r, t ORDER BY n.id, type(r), t.id WITH collect([n, r, t]) AS facts
 UNWIND range(0, size(facts) - 1, 5) AS i WITH facts[i][0] AS n, facts[i][1] AS r, facts[i][2] AS t
 WITH r, [n.id, type(r), t.id] AS fact DELETE r RETURN fact

@@ -57,7 +57,9 @@ def test_every_model_learns_alone_and_as_mris_base(offline, folder, name, prefix
 
 
 def test_joint_fusion_learns_and_is_chosen_only_for_records(offline, folder):
-    result = offline.evaluate(folder, recipe=replace(SMALL, fusion="joint", epochs=60, queries=256))
+    result = offline.evaluate(
+        folder, recipe=replace(SMALL, model="mri-rotate", fusion="joint", epochs=25, queries=256)
+    )
     assert min(result.head["mrr"], result.tail["mrr"], result.cold["mrr"]) > 0.5
     heads, carrying = np.arange(4000) % 2000, np.arange(2010) < 2000
     for tails, expected in ((2000 + heads % 10, True), ((heads + 1) % 2000, False)):

@@ -9,15 +9,14 @@ import pandas as pd
 
 from medkg.database.connection import Database
 from medkg.database.links import NAME_OF, all_links, degrees, facts_along
-from medkg.database.lookup import KIND_OF_N, Entity, find_entity
+from medkg.database.lookup import KIND_OF_N, NAME_SEARCH, Entity, find_entity
 from medkg.errors import AmbiguousNameError, NotFoundError
-from medkg.graph_schema import EMBEDDING_PREFIX, NAME_INDEX
+from medkg.graph_schema import EMBEDDING_PREFIX
 from medkg.graph_schema.kinds import Kind
 from medkg.images import ImageStore
 from medkg.results import Fact
 
 _COLUMNS = f"n.id, {NAME_OF.format('n')}, {KIND_OF_N}"
-_HITS = f"CALL db.index.fulltext.queryNodes('{NAME_INDEX}', $search) YIELD node AS n"
 _PROPERTIES = """
 MATCH (n:Entity {id: $id})
 RETURN [key IN keys(n) WHERE NOT key STARTS WITH $prefix | [key, n[key]]],
@@ -54,7 +53,7 @@ def search_names(database: Database, text: str, kind: Kind | None, top: int) -> 
             pass
     for form in ("+(name:{0}^3 aliases:{0})", "+(name:{0}* name:{0}~)") if words else ():
         search = " ".join(form.format(word) for word in words)
-        query = f"{_HITS} WHERE n:{label} RETURN {_COLUMNS} LIMIT $top"
+        query = f"{NAME_SEARCH} WHERE n:{label} RETURN {_COLUMNS} LIMIT $top"
         rows += map(tuple, database.read(query, search=search, top=top))
         if len(rows) >= min(top, 5):
             break

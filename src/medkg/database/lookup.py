@@ -16,14 +16,14 @@ from medkg.names import padded_accession
 KIND_OF_N = f"coalesce([l IN labels(n) WHERE l IN {[str(k) for k in Kind]}][0], '{Kind.CONCEPT}')"
 
 _COLUMNS = f"n.id AS id, coalesce(n.name, n.id) AS name, {KIND_OF_N} AS kind"
-_SEARCH = f"CALL db.index.fulltext.queryNodes('{NAME_INDEX}', $search) YIELD node AS n"
+NAME_SEARCH = f"CALL db.index.fulltext.queryNodes('{NAME_INDEX}', $search) YIELD node AS n"
 _BY_ID = f"MATCH (n:Entity {{id: $id}}) RETURN {_COLUMNS}"
 _NAMED = f"""
 WITH n, toLower(n.name) = toLower($text) AS by_name
 WHERE by_name OR any(alias IN n.aliases WHERE toLower(alias) = toLower($text))
 RETURN {_COLUMNS}, by_name ORDER BY id
 """
-_NEAR = f"{_SEARCH} RETURN {_COLUMNS}, n.aliases AS aliases LIMIT 300"
+_NEAR = f"{NAME_SEARCH} RETURN {_COLUMNS}, n.aliases AS aliases LIMIT 300"
 _SHOWN = 8
 
 # Filling the index once a first load's entities are in is quicker than updating it for each.
@@ -55,7 +55,7 @@ def find_entity(database: Database, text: str, suggest: bool = True) -> Entity:
     words = re.findall(r"[^\W_]+", text)
     phrase = '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
     # The index holds words, so a name of symbols alone takes a scan.
-    query = f"{_SEARCH if words else 'MATCH (n:Entity)'} {_NAMED}"
+    query = f"{NAME_SEARCH if words else 'MATCH (n:Entity)'} {_NAMED}"
     try:
         rows = database.read(query, search=phrase, text=text)
     except DatabaseError:

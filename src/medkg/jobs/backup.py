@@ -33,8 +33,7 @@ def back_up(database: Database, path: Path, progress: Progress) -> BackupReport:
         if server:
             with lease.paused:
                 server.dump_database(scratch, progress)
-        files = [file for name in _FOLDERS for file in sorted((home / name).rglob("*"))]
-        files = [file for file in files if file.is_file()]
+        names = _stored_files(home)
         manifest = {
             "format_version": FORMAT_VERSION,
             "schema_version": SCHEMA_VERSION,
@@ -45,15 +44,15 @@ def back_up(database: Database, path: Path, progress: Progress) -> BackupReport:
                 archive.writestr(_MANIFEST, json.dumps(manifest))
                 if server:
                     archive.write(scratch / _DUMP, _DUMP)
-                for done, file in enumerate(files):
-                    progress("Writing the backup", done, len(files))
-                    archive.write(file, file.relative_to(home))
+                for done, name in enumerate(names):
+                    progress("Writing the backup", done, len(names))
+                    archive.write(home / name, name)
             with unfinished.open("rb") as written:
                 os.fsync(written.fileno())
             unfinished.replace(path)
         finally:
             unfinished.unlink(missing_ok=True)
-    return _report(path, bool(server), [file.relative_to(home) for file in files])
+    return _report(path, bool(server), names)
 
 
 def restore(database: Database, path: Path, replace: bool, progress: Progress) -> BackupReport:
@@ -63,10 +62,7 @@ def restore(database: Database, path: Path, replace: bool, progress: Progress) -
         progress("Reading the backup")
         unpacked = _unpack(path, scratch / "backup")
         server = database.server if (unpacked / _DUMP).exists() else None
-        files = [
-            file for name in _FOLDERS for file in (unpacked / name).rglob("*") if file.is_file()
-        ]
-        names = [file.relative_to(unpacked) for file in files]
+        names = _stored_files(unpacked)
         loaded = server and server.load_database(scratch / "loader", unpacked)
         with hold_lease(database, "medkg db restore") as lease:
             lost = [name for name in names if name.parts[0] == "models" and (home / name).exists()]
@@ -74,9 +70,9 @@ def restore(database: Database, path: Path, replace: bool, progress: Progress) -
                 what = f"the model {lost[0].stem!r}" if lost else "the graph"
                 raise InputError(f"restoring would overwrite {what} in {home}: pass --replace")
             # Runs and images never change, so they can come first and wait for their graph.
-            for file, name in zip(files, names, strict=True):
+            for name in names:
                 (home / name).parent.mkdir(parents=True, exist_ok=True)
-                file.replace(home / name)
+                (unpacked / name).replace(home / name)
             if server and loaded:
                 with lease.paused:
                     server.replace_database(loaded, progress)
@@ -86,6 +82,11 @@ def restore(database: Database, path: Path, replace: bool, progress: Progress) -
                     if folder.name not in kept:
                         shutil.rmtree(folder, ignore_errors=True)
     return _report(path, bool(server), names)
+
+
+def _stored_files(root: Path) -> list[Path]:
+    found = (file for name in _FOLDERS for file in sorted((root / name).rglob("*")))
+    return [file.relative_to(root) for file in found if file.is_file()]
 
 
 def _unpack(path: Path, folder: Path) -> Path:

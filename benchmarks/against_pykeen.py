@@ -8,13 +8,14 @@ Both are scored on one sample of the validation split, filtered by all splits.
 import argparse
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from pykeen.evaluation import RankBasedEvaluator
 from pykeen.models import model_resolver
-from pykeen.training import SLCWATrainingLoop
+from pykeen.training import LCWATrainingLoop, SLCWATrainingLoop
 from pykeen.training.callbacks import TrainingCallback
 from pykeen.triples import CoreTriplesFactory
 
@@ -55,21 +56,26 @@ def run_pykeen(dataset, sample, options) -> tuple[float, float]:
         create_inverse_triples=options.model == "nodepiece",  # it needs them
     )
     size = Recipe().dimension // WIDTHS.get(options.model, 1)
-    sizes = {"relation_dim": size} if options.model in ("transr", "transd") else {}
+    extras = {"relation_dim": size} if options.model in ("transr", "transd") else {}
+    if options.model == "complex":  # from its own unit normal start, it learns nothing in a minute
+        extras = dict.fromkeys(("entity_initializer", "relation_initializer"), "xavier_normal")
     model = model_resolver.make(
         options.model,
         triples_factory=factory,
         embedding_dim=size,
         loss="crossentropy",
         random_seed=0,
-        **sizes,
+        **extras,
     ).to(options.device)
-    loop = SLCWATrainingLoop(
+    make_loop = LCWATrainingLoop
+    if options.negatives:
+        sampling = {"num_negs_per_pos": options.negatives}
+        make_loop = partial(SLCWATrainingLoop, negative_sampler_kwargs=sampling)
+    loop = make_loop(
         model=model,
         triples_factory=factory,
         optimizer="adam",
         optimizer_kwargs={"lr": options.rate},
-        negative_sampler_kwargs={"num_negs_per_pos": options.negatives},
         automatic_memory_optimization=False,
     )
     with suppress(OutOfTime):
@@ -77,22 +83,27 @@ def run_pykeen(dataset, sample, options) -> tuple[float, float]:
             factory, 10**6, options.batch, callbacks=Deadline(options.seconds), use_tqdm=False
         )
     known = np.concatenate([dataset.splits[name] for name in ("train", "valid", "test")])
-    started = time.perf_counter()
-    result = RankBasedEvaluator().evaluate(
-        model,
-        torch.tensor(sample),
-        additional_filter_triples=torch.tensor(known),
-        batch_size=4 if options.device == "cpu" else 256,
-        use_tqdm=False,
-    )
-    return result.get_metric("both.realistic.mrr"), (time.perf_counter() - started) / (
-        2 * len(sample)
-    )
+    filters, mrrs, seconds = torch.tensor(known), [], []
+    sizes = (4, 32) if options.device == "cpu" else (64, 512)
+    # Each half is ranked at another batch size, and the quicker one counts.
+    for half, batch_size in zip(np.split(sample, 2), sizes, strict=True):
+        started = time.perf_counter()
+        result = RankBasedEvaluator().evaluate(
+            model,
+            torch.tensor(half),
+            additional_filter_triples=filters,
+            batch_size=batch_size,
+            use_tqdm=False,
+        )
+        seconds.append((time.perf_counter() - started) / (2 * len(half)))
+        mrrs.append(result.get_metric("both.realistic.mrr"))
+    return np.mean(mrrs), min(seconds)
 
 
 def compare(dataset, options) -> None:
     splits, count, relations = dataset.splits, dataset.candidate_count, len(dataset.relations)
-    sample = np.random.default_rng(0).permutation(splits["valid"])[: options.sample]
+    shuffled = np.random.default_rng(0).permutation(splits["valid"])
+    sample = shuffled[: min(options.sample, len(shuffled)) // 2 * 2]
     goal, their_query = run_pykeen(dataset, sample, options)
     report(f"{options.model}: PyKEEN's MRR after {options.seconds:g} s", goal)
     known = AnswerIndex(np.concatenate(list(splits.values())), len(dataset.entities), relations)
@@ -102,13 +113,12 @@ def compare(dataset, options) -> None:
         limit *= 2
         trained = train(data, Recipe(options.model), RunOptions(0, limit, options.device))
         model, vectors = trained.embedder.model, trained.vectors(count)
-        started = time.perf_counter()
         ranks = rank_tails(model, vectors, count, both_directions(sample, relations), known)
-        our_query, mrr = (
-            (time.perf_counter() - started) / (2 * len(sample)),
-            summarize(ranks)["mrr"],
-        )
+        mrr = summarize(ranks)["mrr"]
         report(f"  medkg's after {trained.schedule.seconds:.1f} s", mrr)
+    started, many = time.perf_counter(), both_directions(shuffled[:5000], relations)
+    rank_tails(model, vectors, count, many, known)
+    our_query = (time.perf_counter() - started) / len(many)
     target = (20 if options.device == "cpu" else 50) if options.model == "rotate" else 5
     speed_up = options.seconds / trained.schedule.seconds if mrr >= goal else 0
     report("  Times as fast to that MRR", speed_up, at_least=target)
@@ -123,9 +133,9 @@ if __name__ == "__main__":
     parser.add_argument("--sample", type=int, default=300, help="of validation triples")
     parser.add_argument("--seconds", type=float, default=300)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--rate", type=float, default=0.02, help="PyKEEN's learning rate")
-    parser.add_argument("--batch", type=int, default=4096, help="PyKEEN's batch size")
-    parser.add_argument("--negatives", type=int, default=16, help="PyKEEN's, for each triple")
+    parser.add_argument("--rate", type=float, default=0.03, help="PyKEEN's learning rate")
+    parser.add_argument("--batch", type=int, default=2048, help="PyKEEN's batch size")
+    parser.add_argument("--negatives", type=int, default=4, help="PyKEEN's; 0 is every entity")
     given = parser.parse_args()
     files = read_dataset(given.folder)
     for name in given.models:

@@ -24,6 +24,7 @@ from medkg.progress import silent
 SHORT = Recipe(epochs=0.4)  # about a fifth of what the automatic stop takes
 ABLATIONS = {
     "all of it": SHORT,
+    "no content, as plain RotatE": replace(SHORT, model="rotate", frequency_power=1),
     "SMILES alone": replace(SHORT, modalities=("smiles",)),
     "text alone": replace(SHORT, modalities=("text",)),
     "no contrastive loss": replace(SHORT, contrastive_weight=0),

@@ -47,7 +47,9 @@ def served(kg):
 
 
 @pytest.mark.parametrize(
-    "recipe", [PLAIN, JOINT, replace(PLAIN, model="mri-transr")], ids=lambda r: r.model
+    "recipe",
+    [PLAIN, JOINT, replace(JOINT, fusion="split"), replace(PLAIN, model="mri-transr")],
+    ids=lambda r: f"{r.model} {r.fusion}",
 )
 def test_edits_in_plain_cypher_move_only_what_they_touch(kg, tmp_path, recipe):
     load(kg, tmp_path)

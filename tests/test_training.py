@@ -16,8 +16,10 @@ from medkg.embeddings.answers import AnswerIndex
 from medkg.embeddings.encoders import Morgan, TextEncoder
 from medkg.embeddings.joint import is_graph_of_records
 from medkg.embeddings.losses import contrastive_loss, softmax_loss
-from medkg.embeddings.recipe import MODELS
+from medkg.embeddings.recipe import MODELS, RunOptions
 from medkg.embeddings.sampling import Sampler
+from medkg.embeddings.split import is_described_graph
+from medkg.embeddings.trainer import Trainer, TrainingData
 from medkg.progress import silent
 from tests.helpers import grouped_triples, split_folder, table
 
@@ -64,6 +66,27 @@ def test_joint_fusion_learns_and_is_chosen_only_for_records(offline, folder):
     heads, carrying = np.arange(4000) % 2000, np.arange(2010) < 2000
     for tails, expected in ((2000 + heads % 10, True), ((heads + 1) % 2000, False)):
         assert is_graph_of_records(np.stack([heads, 0 * heads, tails], 1), carrying) == expected
+
+
+def test_split_fusion_learns_and_is_chosen_only_where_both_ends_have_content(offline, folder):
+    recipe = replace(SMALL, model="mri-rotate", fusion="split")
+    result = offline.evaluate(folder, recipe=recipe)
+    assert min(result.head["mrr"], result.tail["mrr"], result.cold["mrr"]) > 0.5
+    heads, carrying = np.arange(4000) % 2000, np.arange(2010) < 2000
+    for tails, expected in ((2000 + heads % 10, False), ((heads + 1) % 2000, True)):
+        assert is_described_graph(np.stack([heads, 0 * heads, tails], 1), carrying) == expected
+    with pytest.raises(medkg.InputError, match="mri-rotate"):
+        replace(recipe, model="mri-transe")
+
+
+@pytest.mark.parametrize("name", ["transh", "transr", "transd", "pairre"])
+def test_a_step_of_a_projecting_model_trains_several_relations(name):
+    triples = np.unique(np.random.default_rng(0).integers(0, (200, 9, 200), (900, 3)), axis=0)
+    data = TrainingData(200, 9, triples, triples[:0])
+    trainer = Trainer(data, replace(SMALL, model=name), RunOptions(device="cpu"), None)
+    before = trainer.embedder.model.relations.weight.clone()
+    trainer.step(1, contrastive=False)
+    assert (trainer.embedder.model.relations.weight != before).any(1).sum() >= 4
 
 
 def test_the_papers_recipe_learns(offline, folder):

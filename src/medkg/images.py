@@ -1,7 +1,6 @@
 """Reading pictures, and keeping them in the home under their content hash."""
 
 import hashlib
-import os
 import re
 import shutil
 from pathlib import Path
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from medkg.errors import InputError
+from medkg.files import replacing
 
 
 def read_image(path: Path) -> Image.Image:
@@ -87,6 +87,5 @@ class ImageStore:
         target = self.path(digest)
         if not target.exists():
             self.folder.mkdir(parents=True, exist_ok=True)
-            unfinished = target.with_suffix(f".{os.getpid()}")
-            shutil.copyfile(original, unfinished)
-            unfinished.replace(target)
+            with replacing(target) as unfinished:
+                shutil.copyfile(original, unfinished)

@@ -12,6 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from medkg.errors import InputError, NotFoundError
+from medkg.files import replacing
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -42,12 +43,8 @@ class ModelFile:
     def save(self, arrays: Arrays, description: dict[str, Any]) -> None:
         text = json.dumps({"format_version": self.version, **description})
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = self.path.with_suffix(f".{os.getpid()}")
-        try:
+        with replacing(self.path) as unfinished:
             unfinished.write_bytes(save(arrays, {"medkg": text}))
-            unfinished.replace(self.path)
-        finally:
-            unfinished.unlink(missing_ok=True)
 
     def load(self) -> tuple[Arrays, dict[str, Any]]:
         if not self.stamp:

@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import os
 import re
 import unicodedata
 import zlib
@@ -17,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from medkg.errors import InputError
+from medkg.files import replacing
 
 MAX_LINE_CHARACTERS = 16_000_000
 LIST_SEPARATOR = "|"
@@ -245,28 +245,34 @@ def write_table(path: Path, schema: pa.Schema, batches: Iterable[pa.Table], head
     TSV spreads a fixed-size list over columns, and puts `'` before would-be formulas.
     """
     check_table_path(path)
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
-    count = 0
     try:
-        if _is_parquet(path):
-            with pq.ParquetWriter(unfinished, schema) as parquet:
-                for batch in batches:
-                    parquet.write_table(batch)
-                    count += len(batch)
-        else:
-            with unfinished.open("w", encoding="utf-8", newline="") as file:
-                tsv = csv.writer(file, delimiter="\t", lineterminator="\n")
-                if header:
-                    tsv.writerow(name for field in schema for name in _tsv_names(field))
-                for batch in batches:
-                    cells = chain.from_iterable(map(_tsv_columns, batch.columns))
-                    tsv.writerows(zip(*cells, strict=True))
-                    count += len(batch)
-        unfinished.replace(path)
+        with replacing(path) as unfinished:
+            if _is_parquet(path):
+                return _write_parquet(unfinished, schema, batches)
+            return _write_tsv(unfinished, schema, batches, header)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {_reason(error)}") from error
-    finally:
-        unfinished.unlink(missing_ok=True)
+
+
+def _write_parquet(path: Path, schema: pa.Schema, batches: Iterable[pa.Table]) -> int:
+    count = 0
+    with pq.ParquetWriter(path, schema) as parquet:
+        for batch in batches:
+            parquet.write_table(batch)
+            count += len(batch)
+    return count
+
+
+def _write_tsv(path: Path, schema: pa.Schema, batches: Iterable[pa.Table], header: bool) -> int:
+    count = 0
+    with path.open("w", encoding="utf-8", newline="") as file:
+        tsv = csv.writer(file, delimiter="\t", lineterminator="\n")
+        if header:
+            tsv.writerow(name for field in schema for name in _tsv_names(field))
+        for batch in batches:
+            cells = chain.from_iterable(map(_tsv_columns, batch.columns))
+            tsv.writerows(zip(*cells, strict=True))
+            count += len(batch)
     return count
 
 

@@ -221,13 +221,9 @@ class KnowledgeGraph:
         found = None if entity is None else self.find(entity)
         published = find_space(database, space)
         compounds = resolve_selection(database, status=status, biospecimen=biospecimen)
-        if found:
-            vector = search.stored_vector(database, published, found)
-        else:
-            vector = self._run(published).place(contents).tolist()
-        besides = found.id if found else None
+        subject = found or self._run(published).place(contents).tolist()
         result = search.nearest(
-            database, published, vector, top=top, kind=label, compounds=compounds, besides=besides
+            database, published, subject, top=top, kind=label, compounds=compounds
         )
         result.attrs["entity"] = found
         return result

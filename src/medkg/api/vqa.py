@@ -87,9 +87,10 @@ class Vqa(Group):
         from medkg.vqa.pictures import read_pixels
 
         pixels, model = read_pixels(Path(image)), self._model(name or "default")
-        return model.answer(self._database, model.backbone.features(pixels[None]), [0], [question])[
-            0
-        ]
+        (answer,) = model.answer(
+            self._database, model.backbone.features(pixels[None]), [0], [question]
+        )
+        return answer
 
     def _ask_graph(self, question: str, name: str | None) -> Answer:
         from medkg.vqa.text_answers import TextAnswers

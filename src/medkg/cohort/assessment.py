@@ -9,6 +9,7 @@ from sklearn.utils.extmath import randomized_svd
 from medkg.cohort.evaluation import (
     CONTROLS,
     MODELS,
+    Classifier,
     Samples,
     across_cohorts,
     cross_validate,
@@ -51,10 +52,7 @@ def assess(
         if folds
     }
     within, across = results["within cohorts"], results.get("across cohorts")
-    scores = data.scores(np.ones(len(samples), bool), recipe)
-    parts = (
-        MODELS[recipe].fit(scores, data.cases, data.subjects, vectors, seed).contributions(scores)
-    )
+    _, scores, leading = fit_on_all(database, study, data, vectors, recipe, seed)
     is_control = within.mean["model"].isin(CONTROLS)
     return CohortEvaluation(
         **counted(whole),
@@ -66,22 +64,23 @@ def assess(
             [r.cohorts.assign(test=t) for t, r in results.items()], ignore_index=True
         ),
         curves=pd.concat([r.curves.assign(test=t) for t, r in results.items()], ignore_index=True),
-        leading=leading_compounds(database, study, scores, parts),
+        leading=leading,
         projection=_projection(study, scores),
     )
 
 
-def leading_compounds(
-    database: Database, study: Study, scores: Matrix, parts: Matrix
-) -> pd.DataFrame:
-    """Those that do most to part the cases' logits from the controls'."""
-    cases, filled = study.samples["case"].to_numpy(), np.nan_to_num(scores)
+def fit_on_all(
+    database: Database, study: Study, data: Samples, vectors: Matrix, recipe: str, seed: int
+) -> tuple[Classifier, Matrix, pd.DataFrame]:
+    """The model, the scores, and the compounds that do most to part cases from controls."""
+    scores = data.scores(np.ones(len(data.cases), bool), recipe)
+    model = MODELS[recipe].fit(scores, data.cases, data.subjects, vectors, seed)
+    cases, parts, filled = data.cases, model.contributions(scores), np.nan_to_num(scores)
     weights, shifts = (x[cases].mean(0) - x[~cases].mean(0) for x in (parts, filled))
     rows = pd.DataFrame({"id": list(study.compounds), "name": study.names, "weight": weights})
     rows["in_cases"] = np.where(shifts > 0, "raised", "lowered")
-    return explain(
-        database, rows.nlargest(_LEADING, "weight").reset_index(drop=True), study.compounds
-    )
+    leading = rows.nlargest(_LEADING, "weight").reset_index(drop=True)
+    return model, scores, explain(database, leading, study.compounds)
 
 
 def _projection(study: Study, scores: Matrix) -> pd.DataFrame:

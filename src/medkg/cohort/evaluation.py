@@ -23,7 +23,8 @@ from medkg.cohort.study import Study
 from medkg.errors import InputError
 
 FOLDS = 5
-MODELS: dict[str, type[SetModel | PaperModel]] = {"default": SetModel, "paper": PaperModel}
+Classifier = SetModel | PaperModel
+MODELS: dict[str, type[Classifier]] = {"default": SetModel, "paper": PaperModel}
 RANDOM_VECTORS, SHUFFLED_LABELS = "random vectors", "shuffled labels"
 CONTROLS = (RANDOM_VECTORS, SHUFFLED_LABELS)
 

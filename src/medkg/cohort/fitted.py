@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from medkg.cohort.assessment import leading_compounds
+from medkg.cohort.assessment import fit_on_all
 from medkg.cohort.evaluation import MODELS, Samples
 from medkg.cohort.graph import compound_vectors, explain
 from medkg.cohort.ranges import Matrix, Ranges
@@ -26,8 +26,7 @@ def fit(
     study = whole.labelled()
     data, samples = Samples.of(study), study.samples
     vectors = compound_vectors(database, space, study.compounds.values())
-    scores = data.scores(np.ones(len(samples), bool), recipe)
-    model = MODELS[recipe].fit(scores, data.cases, data.subjects, vectors, seed)
+    model, scores, leading = fit_on_all(database, study, data, vectors, recipe, seed)
     reference = ~data.cases if recipe == "paper" else np.ones_like(data.cases)
     batches = [data.batches == batch for batch in np.unique(data.batches)]
     arrays = vars(model) | {
@@ -42,7 +41,6 @@ def fit(
         "names": study.names,
         "batches": [samples["batch"][own].iloc[0] for own in batches],
     }
-    leading = leading_compounds(database, study, scores, model.contributions(scores))
     file.save({name: np.array(array, order="C") for name, array in arrays.items()}, description)
     return CohortFit(**counted(whole), model=file.name, space=space.name, leading=leading)
 

@@ -39,3 +39,10 @@ class AnswerIndex:
         rows = np.repeat(np.arange(len(keys)), counts)
         offsets = np.repeat(first - np.cumsum(counts) + counts, counts)
         return rows, self.answers[offsets + np.arange(len(rows))]
+
+
+def renumbering(rows: Ints, count: int) -> Ints:
+    """For each of `count` old rows, its place in `rows`, or -1. A -1 in `rows` is a new row."""
+    places = np.full(count, -1)
+    places[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
+    return places

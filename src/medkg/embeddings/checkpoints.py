@@ -1,7 +1,6 @@
 """Saving a run in progress, so that the same command picks it up."""
 
 import json
-import os
 import time
 from dataclasses import asdict
 from pathlib import Path
@@ -12,6 +11,7 @@ from torch import Tensor
 
 from medkg.embeddings.schedule import Schedule
 from medkg.errors import writing
+from medkg.files import replacing
 
 INTERVAL_SECONDS = 30.0
 _KEPT_SECONDS = 14 * 24 * 3600
@@ -19,10 +19,8 @@ _KEPT_SECONDS = 14 * 24 * 3600
 
 def save(path: Path, tensors: dict[str, Tensor], schedule: Schedule) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_suffix(f".{os.getpid()}")
-    with writing(path, SafetensorError):
+    with writing(path, SafetensorError), replacing(path) as unfinished:
         save_file(tensors, unfinished, {"schedule": json.dumps(asdict(schedule))})
-    unfinished.replace(path)
 
 
 def load(path: Path) -> tuple[dict[str, Tensor], Schedule] | None:

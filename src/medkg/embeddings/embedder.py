@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from medkg.embeddings import joint
+from medkg.embeddings import joint, split
 from medkg.embeddings.answers import AnswerIndex
 from medkg.embeddings.fusion import ROW_MULTIPLE, VIEWS, Features
 from medkg.embeddings.models import MODEL_CLASSES
@@ -16,6 +16,7 @@ from medkg.embeddings.recipe import Recipe
 from medkg.embeddings.sparse import Table, take
 
 _CHUNK = 8192
+_USUAL_DEGREE = 37
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,8 @@ class Views:
 class Embedder(nn.Module):
     """Learned fusion adds the structural vector to the content, as a correction of it.
 
-    Pooled fusion takes the mean of all views, and `Joint` computes a record's vector whole. In
-    each, content alone places a new entity.
+    Pooled fusion takes the mean of all views, `Joint` computes a record's vector whole, and `Split`
+    keeps structure and content side by side. In each, content alone places a new entity.
     """
 
     def __init__(
@@ -64,11 +65,11 @@ class Embedder(nn.Module):
         if isinstance(self.model, NodePiece):
             self.structure = Tokens(entity_count, relation_count, recipe.dimension)
         else:
-            self.structure = Table(
-                torch.randn(entity_count, recipe.dimension).mul_(self.model.spread)
-            )
-        view = VIEWS[recipe.fusion]
-        self._views = {name: view(width, recipe.dimension) for name, width in widths.items()}
+            values = torch.randn(entity_count, recipe.dimension).mul_(self.model.spread)
+            self.structure = Table(values, by_entry=self.model.by_entry)
+        self.split = split.Split() if recipe.fusion == "split" else None
+        view, size = VIEWS[recipe.fusion], recipe.dimension // (2 if self.split else 1)
+        self._views = {name: view(width, size) for name, width in widths.items()}
         self.projections = nn.ModuleDict(self._views)
         self.joint = None if traits is None else joint.Joint(traits, recipe.dimension)
         self.sharpness = self.model.sharpness * (joint.SHARPNESS if self.joint else 1)
@@ -79,6 +80,10 @@ class Embedder(nn.Module):
         """Set what follows from the training data and is not learned."""
         if isinstance(self.structure, Tokens):
             self.structure.spell(index)
+        if self.model.sign > 0 and self.recipe.regularization is None:
+            # A product overfits the sooner, the fewer facts an entity has.
+            degree = len(index.answers) / index.entity_count
+            self.regularization *= (_USUAL_DEGREE / max(degree, 2)) ** 0.25
         for name, view in self._views.items():
             rows = features[name].rows[: self.entity_count]
             view.fit(features[name].vectors[rows[rows >= 0]])
@@ -98,10 +103,21 @@ class Embedder(nn.Module):
 
     def content(self, views: Views) -> Tensor:
         """Where the entities would lie if they had no facts."""
+        placed = views.total
         if self.joint:
-            placed: Tensor = self.joint(views.total)
-            return placed
-        return views.total / views.present.sum(0).unsqueeze(1)
+            placed = self.joint(placed)
+        elif self.split:
+            placed = self.split(torch.zeros_like(placed), placed)
+        else:
+            placed = placed / views.present.sum(0).unsqueeze(1)
+        return placed
+
+    def rankers(self) -> list[tuple[slice, float]]:
+        """The columns that learn to rank on their own, each with its sharpness."""
+        if not self.split:
+            return [(slice(None), self.sharpness)]
+        on_content = split.CONTENT_SHARPNESS / float(self.split.balance)
+        return [(split.STRUCTURE, self.sharpness), (split.CONTENT, on_content)]
 
     def own_vectors(self, ids: Tensor) -> Tensor:
         vectors: Tensor = self.structure(ids)
@@ -116,6 +132,9 @@ class Embedder(nn.Module):
             facts = self.joint.facts(ids[places], seed)
             return structure.index_add(0, places, self.joint(views.total + facts)), facts
         own = take(structure, places)
+        if self.split:  # an entity with no content learns that half too
+            content = structure[:, split.CONTENT].index_copy(0, places, views.total)
+            return self.split(structure[:, split.STRUCTURE], content), own[:, split.STRUCTURE]
         if self.recipe.fusion == "pooled":
             mean = (own + views.total) / (1 + views.present.sum(0).unsqueeze(1))
             return structure.index_copy(0, places, mean), own

@@ -16,6 +16,7 @@ from medkg.embeddings.recipe import Recipe
 from medkg.errors import writing
 from medkg.progress import Progress
 
+CACHE_FILE = "encodings.sqlite"
 Contents = Mapping[str, Sequence[str | None]]  # by modality, one for each entity
 
 
@@ -48,7 +49,7 @@ def encode_contents(
             modality, recipe, device, locate_image, (revisions or {}).get(modality)
         )
         vectors = cached_vectors(
-            encoder, distinct, home / "encodings.sqlite", f"Encoding {modality}", progress
+            encoder, distinct, home / CACHE_FILE, f"Encoding {modality}", progress
         )
         rows = {content: row for row, content in enumerate(vectors)}
         if failed := sum(bool(content) and content not in rows for content in column):

@@ -81,4 +81,9 @@ class Projection(Inlet):
         return dot(relu(super().forward(vectors) + self.bias), self.output) * 0.05
 
 
-VIEWS: dict[str, type[Pooling | Inlet]] = {"pooled": Pooling, "learned": Projection, "joint": Inlet}
+VIEWS: dict[str, type[Pooling | Inlet]] = {
+    "pooled": Pooling,
+    "learned": Projection,
+    "joint": Inlet,
+    "split": Projection,
+}

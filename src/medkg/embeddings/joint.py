@@ -52,7 +52,7 @@ class Joint(nn.Module):
     def __init__(self, traits: Tensor, dimension: int) -> None:
         super().__init__()
         self.register_buffer("traits", traits)
-        self.table = Table(torch.randn(len(traits), HIDDEN) * 0.3, rate=3.0)
+        self.table = Table(torch.randn(len(traits), HIDDEN) * 0.3, rate=3.0, by_entry=True)
         self.bias = nn.Parameter(torch.full((HIDDEN,), 0.1))
         self.output = nn.Parameter(torch.randn(dimension, HIDDEN) * HIDDEN**-0.5)
 

@@ -34,19 +34,23 @@ def batch_loss(
             mean = _contrast(embedder, structural, views, rows[chance.argsort()])
             loss = loss + recipe.contrastive_weight * asking.numel() * mean
     entities = take(vectors, asking)
-    if features and recipe.structure_dropout:
+    if features and recipe.structure_dropout and not embedder.split:
         entities = _as_if_new(embedder, entities, views, rows, chance / recipe.structure_dropout)
     relations = model.relation_rows(batch.relations)
     keys = model.key(take(vectors, candidates), relations)
-    compared = model.compare(model.query(entities, relations), keys)
-    if recipe.loss == "softmax":
-        loss = loss + softmax_loss(compared, model.sign * embedder.sharpness, batch)
-    else:
-        loss = loss + margin_loss(compared * model.sign, batch)
+    queries = model.query(entities, relations)
+    for columns, sharpness in embedder.rankers():
+        compared = model.compare(
+            queries[..., columns].contiguous(), keys[..., columns].contiguous()
+        )
+        if recipe.loss == "softmax":
+            loss = loss + softmax_loss(compared, model.sign * sharpness, batch)
+        else:
+            loss = loss + margin_loss(compared * model.sign, batch)
     if strength := embedder.regularization:
         used = torch.cat([asking, candidates.gather(1, batch.answers)], 1).flatten()
         sizes = model.entity_penalty(structure)
-        if features and not embedder.joint:
+        if features and not (embedder.joint or embedder.split):
             # The first ties an entity to its content. The second draws well-connected entities to
             # the origin, which lets head queries tell them from their bare look-alikes.
             sizes = (sizes + model.entity_penalty(vectors)) / 2

@@ -22,7 +22,11 @@ class Optimizer:
         self.tables = [module for module in embedder.modules() if isinstance(module, Table)]
         self.parameters: list[Tensor] = [p for p in embedder.parameters() if p.requires_grad]
         self.dense = self.parameters + ([] if self.sparse else [t.weight for t in self.tables])
-        self.squares = [t.weight.new_zeros(len(t.weight)) for t in self.tables if self.sparse]
+        self.squares = [
+            torch.zeros_like(table.weight if table.by_entry else table.weight[:, :1])
+            for table in self.tables
+            if self.sparse
+        ]
         self.means = [torch.zeros_like(tensor) for tensor in self.dense]
         self.variances = [torch.zeros_like(tensor) for tensor in self.dense]
         self.counts = [tensor.new_zeros(()) for tensor in self.dense]
@@ -43,10 +47,10 @@ class Optimizer:
             ids, rows = distributed.summed_rows(*table.pop_gradient())
             if self.sparse:
                 squares = self.squares[number]
-                sizes = torch.linalg.vector_norm(rows, dim=1).square_().div_(rows.shape[1])
+                sizes = rows.square() if table.by_entry else _mean_squares(rows)
                 squares[ids] = totals = sizes.add_(squares[ids])
                 rates = totals.add(1e-16).rsqrt_().mul_(-self.rate * table.rate * fraction)
-                table.weight.index_add_(0, ids, rows.mul_(rates.unsqueeze(1)))
+                table.weight.index_add_(0, ids, rows.mul_(rates))
             else:
                 gradients.append(torch.zeros_like(table.weight).index_copy_(0, ids, rows))
         if self.dense:
@@ -67,3 +71,8 @@ class Optimizer:
                 eps=1e-8,
                 maximize=False,
             )
+
+
+def _mean_squares(rows: Tensor) -> Tensor:
+    lengths: Tensor = torch.linalg.vector_norm(rows, dim=1, keepdim=True)
+    return lengths.square_().div_(rows.shape[1])

@@ -33,7 +33,7 @@ class Recipe:
     epochs: float | None = None  # of each phase; None stops on validation
     second_phase: bool = True  # False keeps the contrastive loss to the end
     modalities: tuple[str, ...] = MODALITIES
-    fusion: Literal["auto", "joint", "learned", "pooled"] = "auto"
+    fusion: Literal["auto", "joint", "split", "learned", "pooled"] = "auto"
     structure_dropout: float = 0.25
     contrastive_weight: float = 0.02
     temperature: float = 0.1
@@ -53,6 +53,8 @@ class Recipe:
             )
         if not 0 < self.dimension <= MAX_DIMENSION or self.dimension % 4:
             raise InputError(f"the dimension must be a multiple of 4, up to {MAX_DIMENSION}")
+        if self.fusion == "split" and self.base != "rotate":
+            raise InputError("split fusion needs the model mri-rotate")
         if unknown := set(self.modalities) - set(MODALITIES):
             raise InputError(f"unknown modality {unknown.pop()!r}: use {', '.join(MODALITIES)}")
         check_fields(self, positive=("epochs", "learning_rate", "queries", "temperature"))

@@ -3,7 +3,8 @@
 A block's candidates are one true answer of each query, topped up with uniformly drawn entities.
 Every known answer that lands among them is a positive, and the rest are negatives. Both are
 weighted by the inverse of their chance to be drawn, so the block estimates a softmax over all
-entities.
+entities. A few of the asking entities are candidates too, or nothing would teach a model that an
+entity is seldom its own answer.
 """
 
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from torch import Tensor
 from medkg.embeddings.answers import AnswerIndex, Ints
 
 _GOLDEN_RATIO = 0.6180339887498949
+_OWN_EVERY = 4  # one query in so many meets its own entity among the candidates
 
 
 @dataclass(frozen=True)
@@ -37,14 +39,14 @@ class Batch:
 def _fill_blocks(
     queries: Ints,
     drawn: Ints,
-    uniform: Ints,
+    others: Ints,
+    width: int,
     starts: Ints,
     answers: Ints,
     column_of: NDArray[np.int32],
 ) -> tuple[Ints, Ints, Ints, Ints]:
     """Choose distinct candidates and find the positives. `column_of` is scratch, all -1."""
     blocks, size = queries.shape
-    width = uniform.shape[1]
     candidates = np.empty((blocks, width), np.int64)
     answer_columns = np.empty((blocks, size), np.int64)
     capacity = 1
@@ -60,7 +62,7 @@ def _fill_blocks(
                 column_of[entity], candidates[block, filled] = filled, entity
                 filled += 1
             answer_columns[block, row] = column_of[entity]
-        for entity in uniform[block]:
+        for entity in others[block]:
             if filled < width and column_of[entity] < 0:
                 column_of[entity], candidates[block, filled] = filled, entity
                 filled += 1
@@ -116,9 +118,8 @@ class Sampler:
 
     def batch(self, step: int, device: torch.device) -> Batch:
         index, random = self.index, np.random.default_rng([*self.seed, step])
-        pools = random.choice(
-            len(self.pool_weights), (self.blocks, 1), p=self.pool_weights / self.pool_weights.sum()
-        )
+        spaced = (np.arange(self.blocks)[:, None] + random.random()) / self.blocks
+        pools = np.searchsorted(self.pool_starts, spaced * self.pool_weights.sum(), "right") - 1
         # One query from each of B equal strata, swept evenly: like epochs, with no shuffle to keep.
         places = (np.arange(self.size) + (self.offsets + step * _GOLDEN_RATIO) % 1) / self.size
         queries = np.searchsorted(
@@ -128,8 +129,15 @@ class Sampler:
         uniform = np.stack(
             [random.choice(index.entity_count, self.width, replace=False) for _ in pools]
         )
+        own = index.entities[queries[:, step % _OWN_EVERY :: _OWN_EVERY]]
         candidates, answers, rows, columns = _fill_blocks(
-            queries, drawn, uniform, index.starts, index.answers, self.column_of
+            queries,
+            drawn,
+            np.hstack([own, uniform]),
+            self.width,
+            index.starts,
+            index.answers,
+            self.column_of,
         )
         chance = self._chance(pools, candidates, answers.max(axis=1, keepdims=True) + 1)
         missed = (1 - chance[rows // self.size, columns]) * (1 - 1 / self.counts[queries]).flat[

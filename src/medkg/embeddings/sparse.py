@@ -9,10 +9,11 @@ class Table(nn.Module):
 
     weight: Tensor
 
-    def __init__(self, weight: Tensor, rate: float = 1.0) -> None:
+    def __init__(self, weight: Tensor, rate: float = 1.0, by_entry: bool = False) -> None:
         super().__init__()
         self.register_buffer("weight", weight)
         self.rate = rate  # scales the learning rate
+        self.by_entry = by_entry  # Adagrad keeps a rate for each number, not one for the row
         self.learning: Tensor | None = None  # which rows may change; None lets all
         self._lookups: list[tuple[Tensor, Tensor]] = []
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from medkg.embeddings.answers import Ints, Mask
+from medkg.embeddings.answers import Ints, Mask, renumbering
 from medkg.graph_schema.relations import Relation
 
 FAN_OUT = 500
@@ -32,8 +32,7 @@ class Subgraph:
 
     def among(self, nodes: Ints) -> "Subgraph":
         """These nodes, in this order, with the facts between them."""
-        places = np.full(len(self.ids), -1)
-        places[nodes] = np.arange(len(nodes))
+        places = renumbering(nodes, len(self.ids))
         heads, types, tails = self.triples.T
         triples = np.stack([places[heads], types, places[tails]], 1)
         triples = triples[(triples[:, 0] >= 0) & (triples[:, 2] >= 0)]

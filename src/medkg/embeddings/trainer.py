@@ -15,7 +15,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from medkg.embeddings import checkpoints, distributed, joint
+from medkg.embeddings import checkpoints, distributed, joint, split
 from medkg.embeddings.answers import AnswerIndex, Ints, both_directions
 from medkg.embeddings.devices import choose_device, free_bytes
 from medkg.embeddings.embedder import Embedder
@@ -37,6 +37,7 @@ _FREQUENCY_POWER = 0.75
 _LONGEST, _LONGEST_JOINT = 5000, 2500
 _REPORT_STEPS = 20  # reading the loss makes a GPU wait, so it is not read at each step
 _TRIPLES_PER_GPU_BLOCK = 125_000
+_KEYED_BLOCKS = 8
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,8 @@ class Trainer:
                 if self.schedule.phase == 2 and self.data.learn_valid:
                     self._train_on(self._train_and_valid)
                 self._run_phase(progress)
+                if self.embedder.split and self.validated and self.schedule.phase == 1:
+                    self._choose_balance(self.embedder.split.balance)
                 self.schedule.next_phase()
         if self.checkpoint:
             checkpoints.discard(self.checkpoint)
@@ -203,19 +206,28 @@ class Trainer:
         vectors = self.embedder.vectors(count, self.features)
         return summarize(rank_tails(self.embedder.model, vectors, count, *self._validation))["mrr"]
 
+    def _choose_balance(self, balance: Tensor) -> None:
+        def score(value: float) -> float:
+            balance.fill_(value)
+            return self._validate()
+
+        balance.fill_(distributed.from_first(max(split.BALANCES, key=score)))
+
     def _train_on(self, triples: Ints) -> None:
         data, recipe, model = self.data, self.recipe, self.embedder.model
         size = 128 if model.fused else 512
-        queries = recipe.queries or size
-        negatives = size if recipe.negatives is None else recipe.negatives
-        blocks = 1
+        # A step on one relation alone would undo what the steps on the others learned.
+        blocks = _KEYED_BLOCKS if model.keyed else 1
+        queries = recipe.queries or size // blocks
+        negatives = size // min(blocks, 2) if recipe.negatives is None else recipe.negatives
         if self.device.type == "cuda":  # small steps would leave a GPU waiting for Python
             rows = 2 * queries + negatives
             block_bytes = (
                 64 * rows * (queries + recipe.dimension + sum(self.embedder.widths.values()))
             )
             fitting = free_bytes(self.device) // 2 // block_bytes
-            blocks = max(1, min(len(triples) // _TRIPLES_PER_GPU_BLOCK, fitting, 128))
+            usual_steps = min(max(len(triples) // _TRIPLES_PER_GPU_BLOCK, 1), 128)
+            blocks = max(1, min(blocks * usual_steps, fitting))
         usual = joint.FREQUENCY_POWER if self.embedder.joint else _FREQUENCY_POWER
         power = usual if recipe.frequency_power is None else recipe.frequency_power
         index = AnswerIndex(triples, data.entity_count, data.relation_count)
@@ -232,7 +244,8 @@ class Trainer:
             self.embedder.joint.spell(self.sampler.index, self.records)
 
     def _check_memory(self) -> None:
-        copies = 2 if self.recipe.optimizer == "adagrad" else 5
+        by_entry = MODEL_CLASSES[self.recipe.base].by_entry
+        copies = 2 + by_entry if self.recipe.optimizer == "adagrad" else 5
         needed = 4 * copies * self.data.entity_count * self.recipe.dimension
         if needed > free_bytes(self.device):
             raise TrainingError(
@@ -262,13 +275,14 @@ class Trainer:
 
 
 def _with_fusion(recipe: Recipe, triples: Ints, carrying: NDArray[np.bool_]) -> Recipe:
-    """`auto` is joint for a distance model on a graph of records, and else learned."""
-    if recipe.fusion == "auto":
-        suits = MODEL_CLASSES[recipe.base].sign < 0 and joint.is_graph_of_records(triples, carrying)
-        return replace(recipe, fusion="joint" if suits else "learned")
-    return (
-        recipe if carrying.any() or recipe.fusion != "joint" else replace(recipe, fusion="learned")
-    )
+    """The fusion that suits the graph, where the recipe leaves it open or there is no content."""
+    if recipe.fusion == "pooled" or (recipe.fusion != "auto" and carrying.any()):
+        return recipe
+    if MODEL_CLASSES[recipe.base].sign < 0 and joint.is_graph_of_records(triples, carrying):
+        return replace(recipe, fusion="joint")
+    if recipe.base == "rotate" and split.is_described_graph(triples, carrying):
+        return replace(recipe, fusion="split")
+    return replace(recipe, fusion="learned")
 
 
 @contextmanager

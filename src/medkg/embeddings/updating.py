@@ -95,12 +95,28 @@ def update(
         untrained = (earlier.entities < 0) | (earlier.entities >= old.entity_count)
         _start_from_neighbours(embedder, vectors, index, learning & untrained[:linked], carrying)
         _train(embedder, vectors[:linked], index, learning, seed, progress)
-        change = vectors[:linked] - before
-        if old.recipe.fusion == "pooled" and features:
-            change *= 1 + sum(found.rows[:linked, None] >= 0 for found in features.values())
-        assert isinstance(embedder.structure, Table)
-        embedder.structure.weight += change
+        _learn_change(embedder, vectors[:linked], before, learning, features)
     return embedder, vectors
+
+
+def _learn_change(
+    embedder: Embedder,
+    vectors: Tensor,
+    before: Tensor,
+    learning: Mask,
+    features: Mapping[str, Features],
+) -> None:
+    """Set the entities' own rows so that the model gives their trained `vectors`."""
+    assert isinstance(embedder.structure, Table)
+    ids, own = torch.from_numpy(np.flatnonzero(learning)), embedder.structure.weight
+    if embedder.split:  # content goes on setting its half
+        own[ids] = vectors[ids]
+        vectors[ids] = embedder.vectors_of(ids, features)
+        return
+    change = vectors[ids] - before[ids]
+    if embedder.recipe.fusion == "pooled" and features:
+        change *= 1 + sum(found.rows[ids, None] >= 0 for found in features.values())
+    own[ids] += change
 
 
 @torch.no_grad()
@@ -138,6 +154,7 @@ def _train(
     plain = Embedder(recipe, 0, index.relation_count, {})
     plain.model.load_state_dict(embedder.model.state_dict())
     plain.sharpness, plain.regularization = embedder.sharpness, embedder.regularization
+    plain.split = embedder.split
     plain.requires_grad_(False)
     plain.model.relations.learning = torch.zeros(
         len(plain.model.relations.weight), dtype=torch.bool

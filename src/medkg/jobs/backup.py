@@ -11,6 +11,7 @@ from pathlib import Path
 from medkg.database.connection import Database
 from medkg.database.lease import hold_lease
 from medkg.errors import InputError
+from medkg.files import replacing
 from medkg.graph_schema import SCHEMA_VERSION
 from medkg.ingest.bulk_writer import is_blank
 from medkg.ingest.loading import scratch_folder
@@ -28,7 +29,6 @@ def back_up(database: Database, path: Path, progress: Progress) -> BackupReport:
     if path.exists() or not path.parent.is_dir():
         cause = "exists already" if path.exists() else "is in no folder that exists"
         raise InputError(f"{path}: {cause}: name a new file")
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
     with hold_lease(database, "medkg db backup") as lease, scratch_folder(home) as scratch:
         if server:
             with lease.paused:
@@ -39,7 +39,7 @@ def back_up(database: Database, path: Path, progress: Progress) -> BackupReport:
             "schema_version": SCHEMA_VERSION,
             "medkg": version("medkg"),
         }
-        try:
+        with replacing(path) as unfinished:
             with zipfile.ZipFile(unfinished, "w") as archive:
                 archive.writestr(_MANIFEST, json.dumps(manifest))
                 if server:
@@ -49,9 +49,6 @@ def back_up(database: Database, path: Path, progress: Progress) -> BackupReport:
                     archive.write(home / name, name)
             with unfinished.open("rb") as written:
                 os.fsync(written.fileno())
-            unfinished.replace(path)
-        finally:
-            unfinished.unlink(missing_ok=True)
     return _report(path, bool(server), names)
 
 

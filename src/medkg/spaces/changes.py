@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from medkg.embeddings.answers import Ints, Mask
+from medkg.embeddings.answers import Ints, Mask, renumbering
 from medkg.embeddings.updating import Earlier
 from medkg.spaces.pull import Pulled
 from medkg.spaces.runs import Run
@@ -24,7 +24,7 @@ class Changes:
     sizes: tuple[int, int, int]
 
     def keys(self, triples: Ints) -> Ints:
-        return np.asarray(np.ravel_multi_index(tuple(triples.T), self.sizes))
+        return _keys(triples, self.sizes)
 
 
 def compare(run: Run, pulled: Pulled) -> Changes:
@@ -32,19 +32,18 @@ def compare(run: Run, pulled: Pulled) -> Changes:
     subgraph = pulled.subgraph
     rows = pd.Index(run.ids).get_indexer(pd.Index(subgraph.ids))
     relation_rows = pd.Index(list(run.relations)).get_indexer(pd.Index(subgraph.relations))
-    places, relations = _inverse(rows, len(run.ids)), _inverse(relation_rows, len(run.relations))
+    places, relations = (
+        renumbering(rows, len(run.ids)),
+        renumbering(relation_rows, len(run.relations)),
+    )
     sizes = (len(rows), len(relation_rows), len(rows))
 
     def renumbered(triples: Ints) -> Ints:
         heads, types, tails = triples.T
         return np.stack([places[heads], relations[types], places[tails]], 1)
 
-    def keys(triples: Ints) -> Ints:
-        whole = (triples >= 0).all(1)
-        return np.where(whole, np.ravel_multi_index(tuple(triples.T), sizes, mode="clip"), -1)
-
     old, new = renumbered(run.triples), subgraph.triples
-    old_keys, new_keys = keys(old), keys(new)
+    old_keys, new_keys = _keys(old, sizes), _keys(new, sizes)
     added, removed = new[~_among(new_keys, old_keys)], old[~_among(old_keys, new_keys)]
     ends = np.concatenate([added, removed])[:, ::2].ravel()
     touched = np.bincount(ends[ends >= 0], minlength=len(rows))
@@ -62,7 +61,7 @@ def compare(run: Run, pulled: Pulled) -> Changes:
         "deleted_facts": len(removed),
     }
     entities = counts["new_entities"] + counts["deleted_entities"] + counts["changed_entities"]
-    gate = keys(renumbered(run.gate))
+    gate = _keys(renumbered(run.gate), sizes)
     return Changes(
         Earlier(run.embedder, run.vectors, rows, relation_rows),
         moved=(rows < 0) | rewritten | (touched > _MOVING_SHARE * degrees),
@@ -74,10 +73,10 @@ def compare(run: Run, pulled: Pulled) -> Changes:
     )
 
 
-def _inverse(rows: Ints, count: int) -> Ints:
-    places = np.full(count, -1)
-    places[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
-    return places
+def _keys(triples: Ints, sizes: tuple[int, int, int]) -> Ints:
+    """One number for each fact, or -1 where a part of it is gone."""
+    whole = (triples >= 0).all(1)
+    return np.where(whole, np.ravel_multi_index(tuple(triples.T), sizes, mode="clip"), -1)
 
 
 def _among(keys: Ints, others: Ints) -> Mask:

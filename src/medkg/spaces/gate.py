@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from medkg.embeddings.answers import AnswerIndex, Ints, both_directions
+from medkg.embeddings.answers import AnswerIndex, Ints, both_directions, renumbering
 from medkg.embeddings.models import Model
 from medkg.embeddings.ranking import rank_tails
 from medkg.spaces.changes import Changes
@@ -30,8 +30,7 @@ def judge(changes: Changes, triples: Ints, linked: int, learned: Learned) -> Ver
     earlier = changes.earlier
     rows = earlier.entities[:linked]
     common = np.flatnonzero((rows >= 0) & (rows < earlier.embedder.entity_count))
-    places = np.full(linked, -1)
-    places[common] = np.arange(len(common))
+    places = renumbering(common, linked)
 
     def among_common(facts: Ints) -> Ints:
         facts = np.stack([places[facts[:, 0]], facts[:, 1], places[facts[:, 2]]], 1)

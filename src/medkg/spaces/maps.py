@@ -1,7 +1,6 @@
 """A space in two dimensions: t-SNE of some landmarks, and every other point among its nearest."""
 
 import hashlib
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from medkg.database.connection import Database
 from medkg.database.links import NAME_OF
 from medkg.database.lookup import KIND_OF_N
+from medkg.files import replacing
 from medkg.progress import Progress
 from medkg.spaces.registry import Space
 
@@ -48,12 +48,12 @@ def map_of(database: Database, space: Space, progress: Progress) -> Map:
     path = database.settings.medkg_home / "maps" / f"{name}_{space.checksum[:16]}.parquet"
     if not path.exists():
         progress("Drawing the map")
-        drawn, unfinished = _draw(database, space), path.with_suffix(f".{os.urandom(4).hex()}")
+        drawn = _draw(database, space)
         path.parent.mkdir(parents=True, exist_ok=True)
         for old in path.parent.glob(f"{name}_*.parquet"):
             old.unlink(missing_ok=True)
-        drawn.points.assign(vector=pd.Series(list(drawn.landmarks))).to_parquet(unfinished)
-        unfinished.replace(path)
+        with replacing(path) as unfinished:
+            drawn.points.assign(vector=pd.Series(list(drawn.landmarks))).to_parquet(unfinished)
     points = pd.read_parquet(path)
     return Map(points.drop(columns="vector"), np.stack(points["vector"].dropna().to_list()))
 

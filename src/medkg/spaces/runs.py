@@ -27,7 +27,7 @@ from medkg.images import ImageStore, content_hash
 from medkg.spaces.pull import Pulled
 from medkg.spaces.registry import Space
 
-FORMAT_VERSION = 2  # 1 is the same, less joint fusion and the facts
+FORMAT_VERSION = 3  # 2 lacks split fusion, and 1 also joint fusion and the facts
 _MANIFEST, _WEIGHTS, _ENTITIES = "run.json", "weights.safetensors", "entities.parquet"
 
 
@@ -120,8 +120,9 @@ class Run:
         self._encoding = threading.Lock()  # a tokenizer serves one thread at a time
 
     def content_hashes(self, modality: str) -> list[bytes | None]:
-        table, name = pq.read_table(self._folder / _ENTITIES), f"{modality}_hash"
-        return table[name].to_pylist() if name in table.column_names else [None] * len(table)
+        file, name = pq.ParquetFile(self._folder / _ENTITIES), f"{modality}_hash"
+        known = name in file.schema.names
+        return file.read([name])[name].to_pylist() if known else [None] * len(self.ids)
 
     def _verify(self, path: Path, checksum: str) -> None:
         if not path.exists() or content_hash(path) != checksum:

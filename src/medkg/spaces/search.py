@@ -14,17 +14,11 @@ from medkg.spaces.selection import PASSES, Selection
 CANDIDATES = 200  # asking the index for just k would miss some of the true k
 COLUMNS = ["id", "name", "kind", "score"]
 
+# Properties are read only for the rows that are returned, as each may lie on a page of its own.
 _RESULT = f"""
-WITH n, score ORDER BY score DESC, n.id LIMIT $top
-RETURN n.id, coalesce(n.name, n.id), {KIND_OF_N}, score
+WITH n, score ORDER BY score DESC LIMIT $top
+RETURN n.id AS id, coalesce(n.name, n.id), {KIND_OF_N}, score ORDER BY score DESC, id
 """
-
-
-def stored_vector(database: Database, space: Space, entity: Entity) -> list[float]:
-    query = "MATCH (n:Entity {id: $id}) WHERE n[$property] IS NOT NULL RETURN n[$property]"
-    for (vector,) in database.read(query, id=entity.id, property=space.index):
-        return list(vector)
-    raise no_vector(entity, space)
 
 
 def no_vector(entity: Entity, space: Space) -> NotFoundError:
@@ -37,31 +31,34 @@ def no_vector(entity: Entity, space: Space) -> NotFoundError:
 def nearest(
     database: Database,
     space: Space,
-    vector: list[float],
+    subject: Entity | list[float],
     *,
     top: int,
     kind: Kind | None,
     compounds: Selection,
-    besides: str | None,
 ) -> pd.DataFrame:
     """`score` is the index's: (1 + cosine) / 2."""
     name, label = space.index, kind or "Entity"
-    wanted = f"n:{label} AND n.id <> $besides" + ("" if kind == Kind.VALUE else " AND NOT n:Value")
+    parameters: dict[str, Any] = {"top": top, "candidates": max(CANDIDATES, 4 * top)}
+    parameters |= compounds.filter_parameters
+    wanted = f"n:{label}" + ("" if kind == Kind.VALUE else " AND NOT n:Value")
+    if isinstance(subject, Entity):
+        parameters["subject"], wanted = subject.id, f"{wanted} AND n <> asked"
+        start = f"""MATCH (asked:Entity {{id: $subject}}) WITH asked, asked.{name} AS vector
+            WHERE vector IS NOT NULL"""
+    else:
+        parameters["subject"], start = subject, "WITH $subject AS vector"
     if not compounds.is_whole:
         wanted += f" AND n:Metabolite AND {PASSES}"
-    parameters: dict[str, Any] = compounds.filter_parameters | {
-        "vector": vector,
-        "top": top,
-        "besides": besides or "",
-        "candidates": max(CANDIDATES, 4 * top),
-    }
     search = (
-        f"CALL db.index.vector.queryNodes('{name}', $candidates, $vector) YIELD node AS n, score"
+        f"CALL db.index.vector.queryNodes('{name}', $candidates, vector) YIELD node AS n, score"
     )
-    rows = database.read(f"{search} WHERE {wanted} {_RESULT}", **parameters)
+    rows = database.read(f"{start} {search} WHERE {wanted} {_RESULT}", **parameters)
     if len(rows) < top:
+        if isinstance(subject, Entity) and not database.read(f"{start} RETURN 1", **parameters):
+            raise no_vector(subject, space)
         # The index filters after its search, so a rare kind takes an exact scan of that kind.
         scan = f"""MATCH (n:{label}) WHERE n:Entity AND {wanted} AND n.{name} IS NOT NULL
-            WITH n, vector.similarity.cosine(n.{name}, $vector) AS score"""
-        rows = database.read(f"{scan} {_RESULT}", **parameters)
+            WITH n, vector.similarity.cosine(n.{name}, vector) AS score"""
+        rows = database.read(f"{start} {scan} {_RESULT}", **parameters)
     return pd.DataFrame([row.values() for row in rows], columns=COLUMNS)

@@ -12,7 +12,7 @@ from medkg.progress import Progress
 from medkg.results import Answer, VqaEvaluation
 from medkg.tables import check_table_path, write_table
 from medkg.vqa.model import Model, distinct
-from medkg.vqa.questions import Question, answer_key, read_questions, split_file
+from medkg.vqa.questions import Question, read_questions, split_file
 from medkg.vqa.retrieval import fact_text
 from medkg.vqa.scoring import score
 
@@ -51,7 +51,7 @@ def _table(questions: Sequence[Question], answers: Sequence[Answer]) -> pa.Table
                 "question": question.text,
                 "answer": ", ".join(question.answers),
                 "prediction": answer.answer or "",
-                "correct": answer_key(answer.items) == question.key if question.answers else None,
+                "correct": question.is_answered_by(answer.items) if question.answers else None,
                 "confidence": round(answer.confidence, 4),
                 "facts": "; ".join(map(fact_text, answer.facts)),
             }

@@ -36,6 +36,9 @@ class Question:
     def key(self) -> Key:
         return answer_key(self.answers)
 
+    def is_answered_by(self, items: Iterable[str]) -> bool:
+        return answer_key(items) == self.key
+
 
 def answer_key(answers: Iterable[str]) -> Key:
     return tuple(sorted({answer.strip().lower() for answer in answers}))

@@ -20,7 +20,7 @@ def score(
 ) -> VqaEvaluation:
     """A question with no gold answer is not scored. `training` gives the question-only baseline."""
     pairs = [(q, a) for q, a in zip(questions, answers, strict=True) if q.answers]
-    right = [answer_key(answer.items) == question.key for question, answer in pairs]
+    right = [question.is_answered_by(answer.items) for question, answer in pairs]
     closed = [bool(polarity(q.key)) if q.closed is None else q.closed for q, _ in pairs]
     shared = [len({*answer_key(answer.items)} & {*q.key}) for q, answer in pairs]
     precisions = [n / max(len(a.items), 1) for n, (_, a) in zip(shared, pairs, strict=True)]

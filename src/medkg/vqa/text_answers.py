@@ -110,7 +110,8 @@ class TextAnswers:
     def _encode_frames(self, links: tuple[Link, ...], language: str) -> tuple[Tensor, Tensor]:
         frames = [wordings(*link) for link in links]
         texts = [frame.format(_PLACEHOLDER) for group in frames for frame in group]
-        return self._words[language].meanings(texts), torch.tensor(list(map(len, frames)))
+        meanings = self._words[language].kept_meanings(texts, self._database.settings.medkg_home)
+        return meanings, torch.tensor(list(map(len, frames)))
 
     def _follow(self, reading: Reading) -> tuple[list[Fact], list[str]]:
         outgoing = reading.link[1]

@@ -37,7 +37,7 @@ from medkg.vqa.model import Card, Model, distinct, logit
 from medkg.vqa.modes import Targets
 from medkg.vqa.network import Sizes
 from medkg.vqa.pictures import Backbone
-from medkg.vqa.questions import Key, Question, answer_key, read_questions, split_file
+from medkg.vqa.questions import Key, Question, read_questions, split_file
 from medkg.vqa.recipe import TEXT_ENCODERS, VqaRecipe
 from medkg.vqa.scoring import score
 from medkg.vqa.space import retrieval_space
@@ -134,7 +134,7 @@ def train(
     with timed(seconds, "calibrate"):
         asked = [question.text for question in held_out]
         given = model.answer(database, held_features, held_pictures, asked, progress)
-        right = [answer_key(a.items) == q.key for a, q in zip(given, held_out, strict=True)]
+        right = [q.is_answered_by(a.items) for a, q in zip(given, held_out, strict=True)]
         card.calibration = _calibration([answer.confidence for answer in given], right)
         card.least_familiar = _least_familiar(model, held_features)
     model.save(file)

@@ -3,13 +3,17 @@
 import re
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pad_sequence
 
 from medkg.embeddings.encoders import TextEncoder
+from medkg.embeddings.encoding import CACHE_FILE, cached_vectors
+from medkg.progress import silent
 
 MAX_TOKENS = 64
 _REMEMBERED = 20_000
@@ -39,6 +43,15 @@ class Words:
     def meanings(self, texts: Sequence[str]) -> Tensor:
         """[texts, width], of unit length."""
         return normalize(torch.stack([vectors.mean(0) for vectors in self.tokens(texts)]))
+
+    def kept_meanings(self, texts: list[str], home: Path) -> Tensor:
+        """`meanings`, through the home's cache, for texts that every new process needs."""
+        texts = [text.lower() for text in texts]
+        with self._lock:
+            kept = cached_vectors(
+                self.encoder, texts, home / CACHE_FILE, "Encoding wordings", silent
+            )
+        return torch.from_numpy(np.stack([kept[text] for text in texts])).float()
 
     def contain(self, texts: Sequence[str], parts: Sequence[str]) -> Tensor:
         """[texts, parts]: the mean, over a part's tokens, of each one's best cosine in the text."""

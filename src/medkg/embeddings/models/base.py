@@ -23,7 +23,8 @@ class Model(nn.Module):
     sharpness: ClassVar[float] = 1.0  # multiplies scores in the softmax
     learning_rate: ClassVar[float] = 0.3
     relation_rate: ClassVar[float] = 1.0
-    regularization: ClassVar[float] = 0.05
+    by_entry: ClassVar[bool] = True  # an Adagrad rate for each number of an entity's row
+    regularization: ClassVar[float] = 0.065
     spread: ClassVar[float] = 0.1  # of the initial values
 
     def __init__(self, relation_count: int, recipe: Recipe) -> None:
@@ -35,7 +36,7 @@ class Model(nn.Module):
         )
         self.tied = self.has_inverse and not recipe.reciprocal
         rows = relation_count if self.tied else 2 * relation_count
-        self.relations = Table(self.initial_relations(rows), self.relation_rate)
+        self.relations = Table(self.initial_relations(rows), self.relation_rate, by_entry=True)
 
     @property
     def fused(self) -> bool:
@@ -77,6 +78,7 @@ class DistanceModel(Model):
     sign = -1
     sharpness = 6.0
     learning_rate = 0.15
+    by_entry = False  # a distance gains nothing by it
     regularization = 0.2
     spread = 0.05
     parts: ClassVar[int] = 1  # 2 where the numbers are complex

@@ -14,7 +14,8 @@ class ERMLP(Model):
     is two linear terms and a signed L1 distance, which the fused kernel computes.
     """
 
-    sharpness = 8.0
+    sharpness = 3.0
+    learning_rate = 0.1
     regularization = 0.01
 
     def __init__(self, relation_count: int, recipe: Recipe) -> None:

@@ -17,6 +17,7 @@ class NodePiece(DistMult):
 
     regularization = 0.002
     sharpness = 4.0
+    learning_rate = 0.1
 
 
 class Tokens(nn.Module):

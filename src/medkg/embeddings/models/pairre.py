@@ -9,6 +9,7 @@ class PairRE(DistanceModel):
 
     keyed = True
     has_inverse = True
+    relation_rate = 2.0
 
     def initial_relations(self, count: int) -> Tensor:
         return torch.randn(count, 2 * self.dimension).sign()
@@ -21,3 +22,7 @@ class PairRE(DistanceModel):
 
     def key(self, entities: Tensor, relations: Tensor) -> Tensor:
         return entities * relations[..., self.dimension :]
+
+    def relation_penalty(self, relations: Tensor) -> Tensor:
+        """Without it, growing relations would undo the penalty on entities."""
+        return relations.square().mean(-1)

@@ -11,6 +11,7 @@ class QuatE(Model):
     """
 
     learning_rate = 0.15
+    regularization = 0.15
 
     def query(self, entities: Tensor, relations: Tensor) -> Tensor:
         a, b, c, d = entities.chunk(4, -1)

@@ -1,3 +1,4 @@
+import torch
 from torch import Tensor
 
 from medkg.embeddings.models.base import DistanceModel, within_unit_ball
@@ -11,11 +12,13 @@ class TransD(DistanceModel):
 
     keyed = True
     sharpness = 12.0
+    learning_rate = 0.05  # a longer first step leaves the ball, where nothing pulls it back
+    regularization = 0.4
 
     def query(self, entities: Tensor, relations: Tensor) -> Tensor:
         return self.key(entities, relations) + relations.chunk(2, -1)[0]
 
     def key(self, entities: Tensor, relations: Tensor) -> Tensor:
         vectors, projectors = entities.chunk(2, -1)
-        along = (vectors * projectors).sum(-1, keepdim=True)
-        return within_unit_ball(vectors + along * relations.chunk(2, -1)[1])
+        along = torch.einsum("...d,...d->...", vectors, projectors).unsqueeze(-1)
+        return within_unit_ball(vectors.addcmul(along, relations.chunk(2, -1)[1]))

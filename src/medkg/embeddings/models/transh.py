@@ -12,6 +12,7 @@ class TransH(DistanceModel):
     """
 
     keyed = True
+    relation_rate = 0.5
 
     def initial_relations(self, count: int) -> Tensor:
         return torch.randn(count, 2 * self.dimension) * self.spread

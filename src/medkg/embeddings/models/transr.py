@@ -13,6 +13,8 @@ class TransR(DistanceModel):
 
     keyed = True
     sharpness = 12.0
+    learning_rate = 0.1
+    relation_rate = 0.4
 
     def initial_relations(self, count: int) -> Tensor:
         return torch.zeros(count, self.dimension * (1 + self.dimension))

@@ -1,13 +1,10 @@
 """Every feature through each interface: `python -m benchmarks.interfaces [small] [large]`.
 
-`small` is hmdb25k, and `large` ten times that with the sweat records. Homes are kept between runs.
-The large space's recipe is shortened: descriptions are cut at 16 tokens, and training at a minute.
+`small` is hmdb25k, and `large` ten times that with the sweat records. Homes are kept between runs,
+as the large one takes over half an hour to make.
 """
 
-import json
-import os
 import statistics
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -23,11 +20,6 @@ from medkg.spaces.registry import find_space
 from medkg.spaces.runs import Run
 from tests.browser import chromium, dashboard, enter
 
-SHORT_EMBED = """
-import dataclasses, json, medkg, resource
-found = medkg.connect().embed(recipe=medkg.Recipe(text_tokens=16), time_limit=60)
-print(json.dumps(dataclasses.asdict(found) | {"gb": resource.getrusage(0).ru_maxrss / 1e6}))
-"""
 SMILES, QUESTION = "CCCCCCCCCCCC(=O)O", "Which diseases are linked to {}?"
 
 
@@ -128,21 +120,17 @@ def load_release(kg) -> None:
     if kg.search("", top=1).empty:
         release = write_release(data_folder(), WORK / "release.xml", copies=10)
         report("CLI: ingest, s", command(kg.home, "ingest", "hmdb", release).seconds, at_most=100)
-    if kg.spaces.list().empty:
-        environment = os.environ | {"MEDKG_HOME": str(kg.home), "NEO4J_URI": ""}
-        found = json.loads(
-            subprocess.check_output([sys.executable, "-c", SHORT_EMBED], env=environment)
-        )
-        print({key: found[key] for key in ("entities", "facts", "steps", "mrr", "seconds")})
-        report("Embed, shortened: peak memory, GB", found["gb"], at_most=8)
 
 
 def main(size: str) -> None:
     with hmdb25k_graph() if size == "small" else kept_graph("release") as kg:
         if size != "small":
             load_release(kg)
-        elif "default" not in set(kg.spaces.list()["name"]):
-            report("CLI: embed, s", command(kg.home, "embed").seconds, at_most=600)
+        if "default" not in set(kg.spaces.list()["name"]):
+            done = command(kg.home, "embed", "--json")
+            print(done.result)
+            report("CLI: embed, s", done.seconds, at_most=600 if size == "small" else None)
+            report("  Its peak memory, GB", done.peak_gb, at_most=8)
         every = sorted(kg.cypher("MATCH (n:Metabolite) RETURN collect(n.id) AS ids")["ids"][0])
         ids = list(map(str, np.random.default_rng(1).choice(every, 400, replace=False)))
         for measure in (from_python, from_the_command_line, from_a_browser):

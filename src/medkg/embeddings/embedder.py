@@ -57,7 +57,9 @@ class Embedder(nn.Module):
         relation_count: int,
         widths: Mapping[str, int],
         traits: Tensor | None = None,
+        stored: Tensor | None = None,
     ) -> None:
+        """`stored` is the entities' table, which spares drawing a large one only to replace it."""
         super().__init__()
         self.recipe, self.entity_count, self.widths = recipe, entity_count, dict(widths)
         self.model = MODEL_CLASSES[recipe.base](relation_count, recipe)
@@ -65,8 +67,9 @@ class Embedder(nn.Module):
         if isinstance(self.model, NodePiece):
             self.structure = Tokens(entity_count, relation_count, recipe.dimension)
         else:
-            values = torch.randn(entity_count, recipe.dimension).mul_(self.model.spread)
-            self.structure = Table(values, by_entry=self.model.by_entry)
+            if stored is None:
+                stored = torch.randn(entity_count, recipe.dimension).mul_(self.model.spread)
+            self.structure = Table(stored, by_entry=self.model.by_entry)
         self.split = split.Split() if recipe.fusion == "split" else None
         view, size = VIEWS[recipe.fusion], recipe.dimension // (2 if self.split else 1)
         self._views = {name: view(width, size) for name, width in widths.items()}

@@ -33,7 +33,7 @@ _LIST = """
 MATCH (r:MedkgRun) WHERE $space IS NULL OR r.space = $space
 WITH r, EXISTS { (l:Lease) WHERE l.token = r.holder AND l.expires > datetime.realtime() } AS running
 RETURN r {.*, outcome: CASE WHEN running THEN 'running' ELSE r.outcome END,
-          started: toString(datetime.truncate('second', r.started))}
+          started: toString(datetime.truncate('second', r.started))} AS entry
 ORDER BY r.started DESC
 """
 

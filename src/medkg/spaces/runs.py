@@ -114,7 +114,8 @@ class Run:
         self.rows = {self.ids[row]: row for row in np.flatnonzero(self.placed).tolist()}
         with torch.random.fork_rng([]):
             sizes = (manifest["trained_entities"], len(self.relations), manifest["widths"])
-            self.embedder = Embedder(self.recipe, *sizes, tensors.get("joint.traits"))
+            tables = (tensors.get("joint.traits"), tensors.get("structure.weight"))
+            self.embedder = Embedder(self.recipe, *sizes, *tables)
         self.embedder.load_state_dict(tensors, assign=True)
         self._encoders: dict[str, Encoder] = {}
         self._encoding = threading.Lock()  # a tokenizer serves one thread at a time

@@ -11,7 +11,8 @@ from medkg.graph_schema.kinds import Kind
 from medkg.spaces.registry import Space
 from medkg.spaces.selection import PASSES, Selection
 
-CANDIDATES = 200  # asking the index for just k would miss some of the true k
+# Asking the index for just k would miss some of the true k. In a large one, each costs more.
+CANDIDATES, _CANDIDATES_IF_LARGE, _LARGE = 200, 128, 100_000
 COLUMNS = ["id", "name", "kind", "score"]
 
 # Properties are read only for the rows that are returned, as each may lie on a page of its own.
@@ -39,7 +40,8 @@ def nearest(
 ) -> pd.DataFrame:
     """`score` is the index's: (1 + cosine) / 2."""
     name, label = space.index, kind or "Entity"
-    parameters: dict[str, Any] = {"top": top, "candidates": max(CANDIDATES, 4 * top)}
+    usual = CANDIDATES if space.stored["entities"] < _LARGE else _CANDIDATES_IF_LARGE
+    parameters: dict[str, Any] = {"top": top, "candidates": max(usual, 4 * top)}
     parameters |= compounds.filter_parameters
     wanted = f"n:{label}" + ("" if kind == Kind.VALUE else " AND NOT n:Value")
     if isinstance(subject, Entity):

@@ -107,6 +107,18 @@ def test_much_change_retrains_and_a_worse_run_is_rejected(kg, cli, tmp_path):
     assert served(kg) == good
 
 
+def test_a_change_of_encoder_starts_a_generation_that_refresh_keeps_to(kg, tmp_path):
+    load(kg, tmp_path)
+    brief = replace(JOINT, epochs=1)
+    kg.embed(recipe=brief)
+    second = kg.embed(recipe=replace(brief, smiles_encoder=brief.text_encoder))
+    write(kg, ADD, id="new", smiles="CCCCCCO")
+    assert kg.refresh().outcome == "updated" and "new" in served(kg)
+    space = find_space(kg._database, "default")
+    assert space.index.endswith(second.run)
+    assert Run(kg.home, space).embedder.widths == {"smiles": 384}
+
+
 def test_a_run_of_format_1_and_its_graph_still_open(kg, tmp_path):
     load(kg, tmp_path)
     folder = kg.home / "runs" / kg.embed(recipe=replace(JOINT, fusion="learned")).run

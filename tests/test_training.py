@@ -208,6 +208,18 @@ def test_batches_hold_every_known_answer_and_weigh_candidates_fairly(by_relation
     )
 
 
+def test_batches_drawn_ahead_by_threads_are_the_same():
+    triples = np.unique(np.random.default_rng(0).integers(0, (900, 3, 900), (9000, 3)), axis=0)
+    index = AnswerIndex(triples, 900, 3)
+    options = {"blocks": 8, "queries": 64, "negatives": 64, "by_relation": True, "seed": (0,)}
+    plain, ahead = (
+        Sampler(index, weights=np.ones(len(index.keys)), threads=count, **options)
+        for count in (0, 4)
+    )
+    for step in (*range(5, 40), 0):
+        torch.testing.assert_close(vars(ahead.batch(step, CPU)), vars(plain.batch(step, CPU)))
+
+
 @torch.no_grad()
 def test_the_contrastive_loss_is_the_papers_formula():
     torch.manual_seed(0)

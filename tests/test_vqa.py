@@ -212,6 +212,8 @@ def test_p_vqa_has_several_answers_to_a_question(trained, folder, tmp_path):
             )
         ]
         (tmp_path / f"{split}.json").write_text(json.dumps(rows))
+    with pytest.raises(medkg.InputError, match="reads only English"):
+        trained.vqa.train(tmp_path, name="p", recipe="paper", language="zh")
     with pytest.raises(medkg.InputError, match="name a new one with --space"):
         trained.vqa.train(tmp_path, name="p", recipe=SMALL)
     trained.vqa.train(tmp_path, name="p", recipe=replace(SMALL, space="p", epochs=30))

@@ -7,7 +7,10 @@ entities. A few of the asking entities are candidates too, or nothing would teac
 entity is seldom its own answer.
 """
 
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numba
 import numpy as np
@@ -17,6 +20,7 @@ from torch import Tensor
 
 from medkg.embeddings.answers import AnswerIndex, Ints
 
+Arrays = tuple[NDArray[Any], ...]
 _GOLDEN_RATIO = 0.6180339887498949
 _OWN_EVERY = 4  # one query in so many meets its own entity among the candidates
 
@@ -80,7 +84,7 @@ class Sampler:
     """Draws the batch of any step from the seed alone, so that a run can resume.
 
     Each query is drawn in proportion to its weight. With `by_relation`, the queries of a block
-    share one relation. Triples must be distinct.
+    share one relation. Triples must be distinct. `threads` draw the next steps' batches ahead.
     """
 
     def __init__(
@@ -93,6 +97,7 @@ class Sampler:
         weights: NDArray[np.float64],
         by_relation: bool,
         seed: tuple[int, ...],
+        threads: int = 0,
     ) -> None:
         self.index, self.blocks, self.seed = index, blocks, seed
         self.by_relation = by_relation
@@ -110,13 +115,25 @@ class Sampler:
         shares = weights / self.counts / self.pool_weights[pools]
         self.answer_shares = np.bincount(inverse, np.repeat(shares, self.counts))
         self.offsets = np.random.default_rng(seed).random((blocks, self.size))
-        self.column_of = np.full(index.entity_count, -1, np.int32)
+        self._threads, self._pool = threads, ThreadPoolExecutor(max(threads, 1))
+        self._ahead: dict[int, Future[Arrays]] = {}
+        self._scratch = threading.local()
 
     @property
     def steps_per_pass(self) -> float:
         return float(self.cumulative[-1]) / (self.blocks * self.size)
 
     def batch(self, step: int, device: torch.device) -> Batch:
+        for later in range(step + 1, step + 1 + self._threads):
+            if later not in self._ahead:
+                self._ahead[later] = self._pool.submit(self._draw, later)
+        arrays = self._ahead.pop(step).result() if step in self._ahead else self._draw(step)
+        return Batch(*(torch.from_numpy(array).to(device) for array in arrays))
+
+    def _draw(self, step: int) -> Arrays:
+        """The fields of a `Batch`."""
+        if not hasattr(self._scratch, "column_of"):
+            self._scratch.column_of = np.full(self.index.entity_count, -1, np.int32)
         index, random = self.index, np.random.default_rng([*self.seed, step])
         spaced = (np.arange(self.blocks)[:, None] + random.random()) / self.blocks
         pools = np.searchsorted(self.pool_starts, spaced * self.pool_weights.sum(), "right") - 1
@@ -130,22 +147,15 @@ class Sampler:
             [random.choice(index.entity_count, self.width, replace=False) for _ in pools]
         )
         own = index.entities[queries[:, step % _OWN_EVERY :: _OWN_EVERY]]
+        others, scratch = np.hstack([own, uniform]), self._scratch.column_of
         candidates, answers, rows, columns = _fill_blocks(
-            queries,
-            drawn,
-            np.hstack([own, uniform]),
-            self.width,
-            index.starts,
-            index.answers,
-            self.column_of,
+            queries, drawn, others, self.width, index.starts, index.answers, scratch
         )
         chance = self._chance(pools, candidates, answers.max(axis=1, keepdims=True) + 1)
-        missed = (1 - chance[rows // self.size, columns]) * (1 - 1 / self.counts[queries]).flat[
-            rows
-        ]
-        weights = 1 / (1 - missed)
+        undrawn = 1 - 1 / self.counts[queries].ravel()
+        weights = 1 / (1 - (1 - chance[rows // self.size, columns]) * undrawn[rows])
         weights /= np.bincount(rows, weights)[rows]
-        arrays = (
+        return (
             index.entities[queries],
             pools if self.by_relation else index.relations[queries],
             candidates,
@@ -155,7 +165,6 @@ class Sampler:
             rows * self.width + columns,
             weights.astype(np.float32),
         )
-        return Batch(*(torch.from_numpy(array).to(device) for array in arrays))
 
     def _chance(self, pools: Ints, candidates: Ints, as_answers: Ints) -> NDArray[np.float64]:
         """Each candidate's chance to be in its block, as an answer or by the uniform draw."""

@@ -239,6 +239,7 @@ class Trainer:
             weights=np.diff(index.starts) ** float(power),
             by_relation=model.keyed,
             seed=(self.options.seed, distributed.rank()),
+            threads=min(torch.get_num_threads(), 8) if self.device.type == "cuda" else 0,
         )
         if self.embedder.joint:
             self.embedder.joint.spell(self.sampler.index, self.records)

@@ -8,6 +8,7 @@ from medkg.options import check_fields
 
 NO_BACKBONE = "pixels"
 HEAD_WIDTH = 32
+ENGLISH_BERT = "google-bert/bert-base-uncased"
 TEXT_ENCODERS = {
     "en": "sentence-transformers/all-MiniLM-L6-v2",
     "zh": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -50,7 +51,7 @@ VQA_RECIPES = {
     "default": VqaRecipe(),
     "paper": VqaRecipe(
         backbone="microsoft/resnet-101",
-        text_encoder="google-bert/bert-base-uncased",
+        text_encoder=ENGLISH_BERT,
         retrieval="text",
         joint=True,
         findings=False,

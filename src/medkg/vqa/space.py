@@ -15,7 +15,7 @@ from medkg.spaces.embed import embed
 from medkg.spaces.registry import Space, find_space, list_spaces
 from medkg.spaces.selection import Selection
 
-_RECIPE = Recipe("transr", dimension=96, queries=128, negatives=384, regularization=0.02)
+_RECIPE = Recipe("transr", dimension=96, queries=16, negatives=240, regularization=0.02)
 _EPOCHS, _MOST_FACTS_SEEN = 20, 200_000  # in a phase
 _COUNT = "MATCH ()-[r]->() WHERE any(s IN r.sources WHERE s IN $sources) RETURN count(r)"
 # No picture shows a compound, and questions in words find those by name.

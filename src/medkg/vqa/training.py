@@ -38,7 +38,7 @@ from medkg.vqa.modes import Targets
 from medkg.vqa.network import Sizes
 from medkg.vqa.pictures import Backbone
 from medkg.vqa.questions import Key, Question, read_questions, split_file
-from medkg.vqa.recipe import TEXT_ENCODERS, VqaRecipe
+from medkg.vqa.recipe import ENGLISH_BERT, TEXT_ENCODERS, VqaRecipe
 from medkg.vqa.scoring import score
 from medkg.vqa.space import retrieval_space
 from medkg.vqa.words import Words
@@ -60,6 +60,8 @@ def train(
 ) -> VqaTraining:
     if language not in TEXT_ENCODERS:
         raise InputError(f"unknown language {language!r}: use {' or '.join(TEXT_ENCODERS)}")
+    if language != "en" and recipe.text_encoder == ENGLISH_BERT:
+        raise InputError(f"{ENGLISH_BERT} reads only English: give a --text-encoder for {language}")
     device, home, limit = choose_device(options.device), file.home, options.time_limit
     recipe = replace(recipe, text_encoder=recipe.text_encoder or TEXT_ENCODERS[language])
     if limit:

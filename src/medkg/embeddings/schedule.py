@@ -8,7 +8,7 @@ cosine phases instead.
 import math
 from dataclasses import dataclass, field
 
-_FIRST_CHECK = 100  # steps, and at least one epoch
+_FIRST_CHECK = 100  # steps, or one epoch if that is more
 _CHECK_GROWTH = 1.4
 _SMALLEST_GAIN = 0.01  # of the best validation MRR
 _PATIENCE = 2
@@ -48,10 +48,9 @@ class Schedule:
             length = math.ceil(epochs * epoch_steps)
         elif not validated:
             length = max(_FEWEST_STEPS, math.ceil(_UNVALIDATED_EPOCHS * epoch_steps))
-        first_check = max(_FIRST_CHECK, math.ceil(epoch_steps))
-        return cls(
-            time_limit, bool(epochs), length, first_check, max(math.ceil(longest), first_check)
-        )
+        last_check = math.ceil(longest)
+        first_check = min(max(_FIRST_CHECK, math.ceil(epoch_steps)), last_check)
+        return cls(time_limit, bool(epochs), length, first_check, last_check)
 
     @property
     def wants_check(self) -> bool:

@@ -132,12 +132,12 @@ class Trainer:
         if data.start:
             data.start.carry_into(self.embedder)
         self.optimizer = Optimizer(self.embedder)
+        epoch = self.sampler.steps_per_pass / distributed.world_size()
+        longest = max(_LONGEST, data.entity_count / 8, epoch)
+        if self.embedder.joint:  # records share their weights, so more of them need no more steps
+            longest = max(_LONGEST_JOINT, int((~self.records).sum()) / 16)
         self.schedule = Schedule.plan(
-            recipe.epochs,
-            self.sampler.steps_per_pass / distributed.world_size(),
-            _LONGEST_JOINT if self.embedder.joint else max(_LONGEST, data.entity_count / 8),
-            self.validated,
-            options.time_limit,
+            recipe.epochs, epoch, longest, self.validated, options.time_limit
         )
         self.checkpoint = folder and folder / f"{self._fingerprint()}.safetensors"
         self._resume()

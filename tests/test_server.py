@@ -17,7 +17,8 @@ from tests.helpers import facts, medkg_process, table, write
 
 def test_a_new_home_survives_a_race_a_kill_and_a_taken_port(own_home, tmp_path):
     assert not own_home.db.status().running
-    racers = [medkg_process("db", "start", "--json", MEDKG_HOME=own_home.home) for _ in range(2)]
+    local = {"MEDKG_HOME": own_home.home, "NEO4J_URI": ""}
+    racers = [medkg_process("db", "start", "--json", **local) for _ in range(2)]
     first, second = (json.loads(racer.communicate()[0]) for racer in racers)
     assert first == second
     assert first["running"]

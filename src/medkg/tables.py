@@ -185,7 +185,8 @@ def _read_sheet(path: Path, name: str | None, is_header: Callable[[list[str]], b
     try:
         with CalamineWorkbook.from_path(path) as book:
             names = [name] if name else book.sheet_names
-            filled = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+            sheets = (book.get_sheet_by_name(each, load_merged_cells=False) for each in names)
+            filled = [sheet for sheet in sheets if sheet.height]
             if len(filled) > 1:
                 choices = " or ".join(f"{path.name}#{sheet.name}" for sheet in filled)
                 raise InputError(f"{path}: several sheets hold data: name one, as {choices}")

@@ -46,7 +46,9 @@ def show() -> None:
         (columns[2], "drift", "Drift"),
     ):
         if len(measured := history.dropna(subset=name)):
+            points = px.scatter(measured, "started", name, color="outcome", title=title, height=320)
+            # On a time axis, a single run would get ticks of half a millisecond.
             column.plotly_chart(
-                px.scatter(measured, "started", name, color="outcome", title=title, height=320)
+                points.update_xaxes(type="category", categoryorder="category ascending")
             )
     table(history.drop(columns="losses").infer_objects(), "history")

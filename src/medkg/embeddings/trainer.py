@@ -148,7 +148,9 @@ class Trainer:
                 if self.schedule.phase == 2 and self.data.learn_valid:
                     self._train_on(self._train_and_valid)
                 self._run_phase(progress)
-                if self.embedder.split and self.validated and self.schedule.phase == 1:
+                # An earlier run has trained on the validation facts, so its balance stands.
+                unspent = self.validated and self.schedule.phase == 1 and not self.data.start
+                if self.embedder.split and unspent:
                     self._choose_balance(self.embedder.split.balance)
                 self.schedule.next_phase()
         if self.checkpoint:

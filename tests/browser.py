@@ -53,7 +53,7 @@ def choose(page, label, option):
     """A list closes when the page moves or is drawn again, so this may take several tries."""
     box = page.get_by_role("combobox", name=label)
     for _ in range(20):
-        box.scroll_into_view_if_needed()
+        box.hover()  # scrolls to it, and finds it anew if the page has just replaced it
         box.click()
         with suppress(TimeoutError):
             page.get_by_role("option", name=option, exact=True).click(timeout=1500)

@@ -92,6 +92,13 @@ def picture_of(folder, organ):
     return folder / "imgs" / f"test{list(ORGANS).index(organ)}" / "source.png"
 
 
+def test_a_name_needs_no_handedness_but_keeps_to_one_that_is_given(kg, tmp_path):
+    facts = [("L-Serine", "treats", "Neuropathy"), ("D-Serine", "treats", "Psychosis")]
+    kg.ingest.triples(table(tmp_path / "facts.tsv", *facts))
+    assert sorted(kg.vqa.ask("What does serine treat?").items) == ["Neuropathy", "Psychosis"]
+    assert kg.vqa.ask("What does D-serine treat?").items == ["Psychosis"]
+
+
 def test_it_answers_from_the_picture_and_cites_the_graph(trained, folder, cli, tmp_path):
     scores = json.loads(
         cli("vqa", "evaluate", folder, "--predictions", tmp_path / "p.tsv", "--json")[1]

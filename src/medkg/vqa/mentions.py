@@ -24,7 +24,8 @@ _SMALL_WORDS = frozenset(
 )
 _LONGEST, _MOST_PIECES, _MOST = 10, 40, 6
 _LEAST_LIKENESS = 82
-_BY_SYNONYM, _BY_ITEM = 0.97, 0.99
+_BY_SYNONYM, _BY_ITEM, _BY_BARE_NAME = 0.97, 0.99, 0.95
+_HANDED = re.compile(r"(?:D|L|DL|\(±\))-(.{4,})")  # people say glucose for D-Glucose
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,9 @@ def _match(
     names += [(key, alias, _BY_SYNONYM) for key, _, aliases in found for alias in aliases]
     names += [
         (key, item, _BY_ITEM) for key, name, _ in found for item in phrases(name) if item != name
+    ]
+    names += [
+        (key, bare[1], _BY_BARE_NAME) for key, name, _ in found if (bare := _HANDED.fullmatch(name))
     ]
     ratios = process.cdist(keys, [_key(name) for _, name, _ in names], scorer=fuzz.ratio)
     texts = list(spans)

@@ -10,11 +10,11 @@ from benchmarks.common import report
 from benchmarks.kernel_check import check_kernels
 from medkg.embeddings.answers import AnswerIndex, both_directions
 from medkg.embeddings.devices import choose_device
-from medkg.embeddings.fusion import Features
 from medkg.embeddings.kernels import backend_for
 from medkg.embeddings.ranking import rank_tails, summarize
 from medkg.embeddings.recipe import MODELS, Recipe, RunOptions
 from medkg.embeddings.trainer import Trainer, TrainingData, train
+from medkg.embeddings.views import Features
 
 
 def check_models(device: str) -> None:

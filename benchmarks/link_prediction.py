@@ -21,18 +21,19 @@ from medkg.embeddings.recipe import RunOptions
 from medkg.embeddings.trainer import TrainingData, train
 from medkg.progress import silent
 
-SHORT = Recipe(epochs=0.4)  # about a fifth of what the automatic stop takes
+# A sixth of the automatic stop's steps. The power is joint fusion's, so that all take as many.
+SHORT = Recipe(epochs=0.4, frequency_power=0.85)
 ABLATIONS = {
     "all of it": SHORT,
-    "no content, as plain RotatE": replace(SHORT, model="rotate", frequency_power=1),
+    "no content, as plain RotatE": replace(SHORT, model="rotate"),
     "SMILES alone": replace(SHORT, modalities=("smiles",)),
     "text alone": replace(SHORT, modalities=("text",)),
     "no contrastive loss": replace(SHORT, contrastive_weight=0),
     "no second phase": replace(SHORT, second_phase=False),
-    "learned fusion": replace(SHORT, fusion="learned", frequency_power=1),
+    "learned fusion": replace(SHORT, fusion="learned"),
     "the paper's recipe, on the default encoders": replace(
         RECIPES["paper"],
-        epochs=0.1,
+        epochs=0.0523,
         **{
             f: getattr(SHORT, f)
             for f in ("smiles_encoder", "text_encoder", "text_tokens", "pooling")

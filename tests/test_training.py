@@ -14,11 +14,11 @@ from medkg import RECIPES, Recipe
 from medkg.embeddings import checkpoints, encoding
 from medkg.embeddings.answers import AnswerIndex
 from medkg.embeddings.encoders import Morgan, TextEncoder
-from medkg.embeddings.joint import is_graph_of_records
+from medkg.embeddings.fusions.joint import is_graph_of_records
+from medkg.embeddings.fusions.split import is_described_graph
 from medkg.embeddings.losses import contrastive_loss, softmax_loss
 from medkg.embeddings.recipe import MODELS, RunOptions
 from medkg.embeddings.sampling import Sampler
-from medkg.embeddings.split import is_described_graph
 from medkg.embeddings.trainer import Trainer, TrainingData
 from medkg.progress import silent
 from tests.helpers import grouped_triples, split_folder, table

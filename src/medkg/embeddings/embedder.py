@@ -1,54 +1,39 @@
 """Everything that is learned: entities' vectors, from structure and content, and the model."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from typing import ClassVar, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from medkg.embeddings import joint, split
-from medkg.embeddings.answers import AnswerIndex
-from medkg.embeddings.fusion import ROW_MULTIPLE, VIEWS, Features
+from medkg.embeddings.answers import AnswerIndex, Ints, Mask
 from medkg.embeddings.models import MODEL_CLASSES
 from medkg.embeddings.models.nodepiece import NodePiece, Tokens
 from medkg.embeddings.recipe import Recipe
-from medkg.embeddings.sparse import Table, take
+from medkg.embeddings.sparse import Table
+from medkg.embeddings.views import ROW_MULTIPLE, Features, Inlet, Pooling, Projection, Views
 
 _CHUNK = 8192
 _USUAL_DEGREE = 37
-
-
-@dataclass(frozen=True)
-class Views:
-    """Of n entities, those m that carry anything: their places, and each modality's view of them.
-
-    A view is [m, width], and zero where `present`, [modalities, m], is false.
-    """
-
-    places: Tensor
-    modalities: list[Tensor]
-    present: Tensor
-
-    def among(self, rows: Tensor, present: Tensor | None = None) -> "Views":
-        """These of the m, perhaps with fewer of their modalities."""
-        modalities = [take(view, rows) for view in self.modalities]
-        if present is None:
-            return Views(self.places[rows], modalities, self.present[:, rows])
-        kept = [view * has.unsqueeze(1) for view, has in zip(modalities, present, strict=True)]
-        return Views(self.places[rows], kept, present)
-
-    @property
-    def total(self) -> Tensor:
-        return sum(self.modalities[1:], self.modalities[0])
+# Validation creeps up for ever at the full rate, and the falling rate gains more than that.
+_LONGEST = 5000
 
 
 class Embedder(nn.Module):
-    """Learned fusion adds the structural vector to the content, as a correction of it.
+    """Each fusion is a subclass with its own `content` and `integrate`."""
 
-    Pooled fusion takes the mean of all views, `Joint` computes a record's vector whole, and `Split`
-    keeps structure and content side by side. In each, content alone places a new entity.
-    """
+    view: ClassVar[type[Pooling | Inlet]] = Projection
+    view_share: ClassVar[float] = 1.0  # of the vector's width
+    contrasts_directions: ClassVar[bool] = True  # the contrastive loss ignores lengths
+    asks_as_new: ClassVar[bool] = True  # some queries are trained from their content alone
+    frequency_power: ClassVar[float] = 0.75
+    penalty_share: ClassVar[float] = 1.0  # of the model's usual regularization
+    rate_share: ClassVar[float] = 1.0  # of the model's usual learning rate
+    dense_rate: ClassVar[float] = 3e-3  # AdamW's, for the layers
+    dense_decay: ClassVar[float] = 0.01
+    by_row: ClassVar[tuple[str, ...]] = ("structure.", "model.relations.")  # state of one graph
 
     def __init__(
         self,
@@ -56,10 +41,9 @@ class Embedder(nn.Module):
         entity_count: int,
         relation_count: int,
         widths: Mapping[str, int],
-        traits: Tensor | None = None,
-        stored: Tensor | None = None,
+        stored: Mapping[str, Tensor],
     ) -> None:
-        """`stored` is the entities' table, which spares drawing a large one only to replace it."""
+        """Tables that the `stored` state has are used as they are, and not drawn."""
         super().__init__()
         self.recipe, self.entity_count, self.widths = recipe, entity_count, dict(widths)
         self.model = MODEL_CLASSES[recipe.base](relation_count, recipe)
@@ -67,29 +51,64 @@ class Embedder(nn.Module):
         if isinstance(self.model, NodePiece):
             self.structure = Tokens(entity_count, relation_count, recipe.dimension)
         else:
-            if stored is None:
-                stored = torch.randn(entity_count, recipe.dimension).mul_(self.model.spread)
-            self.structure = Table(stored, by_entry=self.model.by_entry)
-        self.split = split.Split() if recipe.fusion == "split" else None
-        view, size = VIEWS[recipe.fusion], recipe.dimension // (2 if self.split else 1)
-        self._views = {name: view(width, size) for name, width in widths.items()}
+            if (rows := stored.get("structure.weight")) is None:
+                rows = torch.randn(entity_count, recipe.dimension).mul_(self.model.spread)
+            self.structure = Table(rows, by_entry=self.model.by_entry)
+        size = int(recipe.dimension * self.view_share)
+        self._views = {name: self.view(width, size) for name, width in widths.items()}
         self.projections = nn.ModuleDict(self._views)
-        self.joint = None if traits is None else joint.Joint(traits, recipe.dimension)
-        self.sharpness = self.model.sharpness * (joint.SHARPNESS if self.joint else 1)
-        usual = self.model.regularization * (joint.REGULARIZATION if self.joint else 1)
-        self.regularization = usual if recipe.regularization is None else recipe.regularization
+        self.regularization = 0.0
+        self.records = np.zeros(entity_count, bool)  # whose vectors are computed, not learned
+
+    @classmethod
+    def untrained(
+        cls,
+        recipe: Recipe,
+        triples: Ints,
+        relation_count: int,
+        carrying: Mask,
+        widths: Mapping[str, int],
+    ) -> Self:
+        """For a graph of as many entities as `carrying`, which tells those that have content."""
+        return cls(recipe, len(carrying), relation_count, widths, {})
 
     def prepare(self, index: AnswerIndex, features: Mapping[str, Features]) -> None:
-        """Set what follows from the training data and is not learned."""
+        """Set what is stored with a run, yet follows from its training data."""
         if isinstance(self.structure, Tokens):
             self.structure.spell(index)
-        if self.model.sign > 0 and self.recipe.regularization is None:
-            # A product overfits the sooner, the fewer facts an entity has.
-            degree = len(index.answers) / index.entity_count
-            self.regularization *= (_USUAL_DEGREE / max(degree, 2)) ** 0.25
         for name, view in self._views.items():
             rows = features[name].rows[: self.entity_count]
             view.fit(features[name].vectors[rows[rows >= 0]])
+
+    def follow(self, index: AnswerIndex) -> None:
+        """Set what follows from the facts being trained on, and is not stored."""
+        usual = self.model.regularization * self.penalty_share
+        if self.model.sign > 0:  # a product overfits the sooner, the fewer facts an entity has
+            usual *= (_USUAL_DEGREE / max(len(index.answers) / index.entity_count, 2)) ** 0.25
+        chosen = self.recipe.regularization
+        self.regularization = usual if chosen is None else chosen
+
+    def longest_phase(self, epoch_steps: float) -> float:
+        return max(_LONGEST, self.entity_count / 8, epoch_steps)
+
+    def tune(self, validate: Callable[[], float]) -> None:
+        """Choose what no gradient sets, by the validation MRR."""
+
+    def take_over(self, old: "Embedder", entities: Ints, relations: Ints) -> None:
+        """Copy all that both have, given each entity's and relation's row in `old`, or -1.
+
+        NodePiece's tokens stay as they are, since its anchors have moved.
+        """
+        state = self.state_dict()
+        for name, tensor in old.state_dict().items():
+            if name in state and not name.startswith(self.by_row):
+                state[name].copy_(tensor)
+        inverse = np.where(relations < 0, -1, relations + old.model.relation_count)
+        both = relations if self.model.tied else np.concatenate([relations, inverse])
+        self.model.relations.copy_rows(old.model.relations, both)
+        if isinstance(old.structure, Table) and isinstance(self.structure, Table):
+            rows = entities[: self.entity_count]
+            self.structure.copy_rows(old.structure, np.where(rows < old.entity_count, rows, -1))
 
     def views(self, ids: Tensor, features: Mapping[str, Features]) -> Views:
         rows = torch.stack([encoded.rows[ids] for encoded in features.values()])
@@ -104,44 +123,31 @@ class Embedder(nn.Module):
             modalities.append(view)
         return Views(places, modalities, rows >= 0)
 
-    def content(self, views: Views) -> Tensor:
-        """Where the entities would lie if they had no facts."""
-        placed = views.total
-        if self.joint:
-            placed = self.joint(placed)
-        elif self.split:
-            placed = self.split(torch.zeros_like(placed), placed)
-        else:
-            placed = placed / views.present.sum(0).unsqueeze(1)
-        return placed
-
-    def rankers(self) -> list[tuple[slice, float]]:
-        """The columns that learn to rank on their own, each with its sharpness."""
-        if not self.split:
-            return [(slice(None), self.sharpness)]
-        on_content = split.CONTENT_SHARPNESS / float(self.split.balance)
-        return [(split.STRUCTURE, self.sharpness), (split.CONTENT, on_content)]
-
     def own_vectors(self, ids: Tensor) -> Tensor:
         vectors: Tensor = self.structure(ids)
-        return vectors * ~self.joint.records[ids].unsqueeze(1) if self.joint else vectors
+        return vectors
+
+    def content(self, views: Views) -> Tensor:
+        """Where the entities would lie if they had no facts."""
+        raise NotImplementedError
 
     def integrate(
         self, ids: Tensor, structure: Tensor, views: Views, seed: int | None = None
     ) -> tuple[Tensor, Tensor]:
         """The entities' vectors, and the structural view of those that carry anything."""
-        places = views.places
-        if self.joint:
-            facts = self.joint.facts(ids[places], seed)
-            return structure.index_add(0, places, self.joint(views.total + facts)), facts
-        own = take(structure, places)
-        if self.split:  # an entity with no content learns that half too
-            content = structure[:, split.CONTENT].index_copy(0, places, views.total)
-            return self.split(structure[:, split.STRUCTURE], content), own[:, split.STRUCTURE]
-        if self.recipe.fusion == "pooled":
-            mean = (own + views.total) / (1 + views.present.sum(0).unsqueeze(1))
-            return structure.index_copy(0, places, mean), own
-        return structure.index_add(0, places, self.content(views)), own
+        raise NotImplementedError
+
+    def rankers(self) -> list[tuple[slice, float]]:
+        """The columns that learn to rank on their own, each with its sharpness."""
+        return [(slice(None), self.model.sharpness)]
+
+    def penalties(self, structure: Tensor, vectors: Tensor) -> Tensor:
+        """Each entity's, from its own vector and its integrated one."""
+        return self.model.entity_penalty(structure)
+
+    def own_rows_for(self, ids: Tensor, wanted: Tensor, features: Mapping[str, Features]) -> Tensor:
+        """The structural vectors that bring the entities' vectors nearest to the `wanted`."""
+        return self.own_vectors(ids) + wanted - self.vectors_of(ids, features)
 
     @torch.no_grad()
     def vectors(self, count: int, features: Mapping[str, Features]) -> Tensor:

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 
 from medkg.embeddings.encoders import Encoder, Vector, encoder_for
-from medkg.embeddings.fusion import Features
 from medkg.embeddings.recipe import Recipe
+from medkg.embeddings.views import Features
 from medkg.errors import writing
 from medkg.progress import Progress
 

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from medkg.embeddings.embedder import Embedder, Views
-from medkg.embeddings.fusion import Features
+from medkg.embeddings.embedder import Embedder
 from medkg.embeddings.losses import contrastive_loss, margin_loss, softmax_loss
 from medkg.embeddings.sampling import Batch
 from medkg.embeddings.sparse import take
+from medkg.embeddings.views import Features, Views
 
 _ONE_MODALITY = 0.3  # of the queries that stand in for new entities
 
@@ -34,7 +34,7 @@ def batch_loss(
             mean = _contrast(embedder, structural, views, rows[chance.argsort()])
             loss = loss + recipe.contrastive_weight * asking.numel() * mean
     entities = take(vectors, asking)
-    if features and recipe.structure_dropout and not embedder.split:
+    if features and recipe.structure_dropout and embedder.asks_as_new:
         entities = _as_if_new(embedder, entities, views, rows, chance / recipe.structure_dropout)
     relations = model.relation_rows(batch.relations)
     keys = model.key(take(vectors, candidates), relations)
@@ -49,12 +49,7 @@ def batch_loss(
             loss = loss + margin_loss(compared * model.sign, batch)
     if strength := embedder.regularization:
         used = torch.cat([asking, candidates.gather(1, batch.answers)], 1).flatten()
-        sizes = model.entity_penalty(structure)
-        if features and not (embedder.joint or embedder.split):
-            # The first ties an entity to its content. The second draws well-connected entities to
-            # the origin, which lets head queries tell them from their bare look-alikes.
-            sizes = (sizes + model.entity_penalty(vectors)) / 2
-        penalty = sizes @ used.bincount(minlength=len(ids)).float()
+        penalty = embedder.penalties(structure, vectors) @ used.bincount(minlength=len(ids)).float()
         penalty = penalty + model.relation_penalty(relations).expand(asking.shape).sum()
         loss = loss + strength * penalty
     return loss
@@ -83,7 +78,7 @@ def _contrast(embedder: Embedder, structural: Tensor, views: Views, order: Tenso
         return structural.new_zeros(())
     views = views.among(chosen)
     stacked = torch.stack([take(structural, chosen), *views.modalities])
-    if recipe.fusion != "pooled":
+    if embedder.contrasts_directions:
         stacked = normalize(stacked, dim=-1)
     present = torch.cat([torch.ones_like(views.present[:1]), views.present])
     return contrastive_loss(stacked, present, recipe.temperature) / len(chosen)

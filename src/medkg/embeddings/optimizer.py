@@ -8,8 +8,7 @@ from medkg.embeddings import distributed
 from medkg.embeddings.embedder import Embedder
 from medkg.embeddings.sparse import Table
 
-_DENSE_RATE = 3e-3
-_DENSE_DECAY = 0.01
+_ADAMW_DECAY = 0.01
 
 
 class Optimizer:
@@ -17,8 +16,10 @@ class Optimizer:
 
     def __init__(self, embedder: Embedder) -> None:
         recipe = embedder.recipe
-        self.rate = recipe.learning_rate or embedder.model.learning_rate
+        self.rate = recipe.learning_rate or embedder.model.learning_rate * embedder.rate_share
         self.sparse = recipe.optimizer == "adagrad"
+        self.dense_rate = embedder.dense_rate if self.sparse else self.rate
+        self.dense_decay = embedder.dense_decay if self.sparse else _ADAMW_DECAY
         self.tables = [module for module in embedder.modules() if isinstance(module, Table)]
         self.parameters: list[Tensor] = [p for p in embedder.parameters() if p.requires_grad]
         self.dense = self.parameters + ([] if self.sparse else [t.weight for t in self.tables])
@@ -66,8 +67,8 @@ class Optimizer:
                 amsgrad=False,
                 beta1=0.9,
                 beta2=0.999,
-                lr=(_DENSE_RATE if self.sparse else self.rate) * fraction,
-                weight_decay=_DENSE_DECAY,
+                lr=self.dense_rate * fraction,
+                weight_decay=self.dense_decay,
                 eps=1e-8,
                 maximize=False,
             )

@@ -35,7 +35,7 @@ class Recipe:
     modalities: tuple[str, ...] = MODALITIES
     fusion: Literal["auto", "joint", "split", "learned", "pooled"] = "auto"
     structure_dropout: float = 0.25
-    contrastive_weight: float = 0.02
+    contrastive_weight: float = 0.004
     temperature: float = 0.1
     contrastive_entities: int = 128
     smiles_encoder: str = "morgan"

@@ -1,7 +1,10 @@
 """Embedding tables whose gradients cover only the rows that a batch touches."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+
+from medkg.embeddings.answers import Ints
 
 
 class Table(nn.Module):
@@ -28,6 +31,11 @@ class Table(nn.Module):
         """Rows for `ids` of any shape, which may repeat."""
         distinct, places = ids.unique(return_inverse=True)
         return take(self(distinct), places)
+
+    def copy_rows(self, old: "Table", rows: Ints) -> None:
+        """Row i becomes `old`'s row `rows[i]`, or stays where that is -1."""
+        found = np.flatnonzero(rows >= 0)
+        self.weight[found] = old.weight[rows[found]].to(self.weight.device)
 
     def pop_gradient(self) -> tuple[Tensor, Tensor]:
         """The distinct rows touched since the last call, and their gradients."""

@@ -12,32 +12,27 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from medkg.embeddings import checkpoints, distributed, joint, split
+from medkg.embeddings import checkpoints, distributed
 from medkg.embeddings.answers import AnswerIndex, Ints, both_directions
+from medkg.embeddings.batching import query_weights, sampler_for
 from medkg.embeddings.devices import choose_device, free_bytes
 from medkg.embeddings.embedder import Embedder
-from medkg.embeddings.fusion import Features, has_content
+from medkg.embeddings.fusions import FUSIONS, with_fusion
 from medkg.embeddings.models import MODEL_CLASSES
 from medkg.embeddings.objective import batch_loss
 from medkg.embeddings.optimizer import Optimizer
 from medkg.embeddings.ranking import rank_tails, summarize
 from medkg.embeddings.recipe import Recipe, RunOptions
-from medkg.embeddings.sampling import Sampler
 from medkg.embeddings.schedule import Schedule
 from medkg.embeddings.updating import Earlier
+from medkg.embeddings.views import Features, has_content
 from medkg.errors import TrainingError
 from medkg.progress import Progress, silent
 
 _FEWEST_VALID, _MOST_VALID = 50, 1500
-_FREQUENCY_POWER = 0.75
-# Validation creeps up for ever at the full rate, and the falling rate gains more than that.
-_LONGEST, _LONGEST_JOINT = 5000, 2500
 _REPORT_STEPS = 20  # reading the loss makes a GPU wait, so it is not read at each step
-_TRIPLES_PER_GPU_BLOCK = 125_000
-_KEYED_BLOCKS = 8
 
 
 @dataclass(frozen=True)
@@ -120,22 +115,20 @@ class Trainer:
         }
         widths = {name: encoded.vectors.shape[1] for name, encoded in self.features.items()}
         carrying = has_content(self.features, data.entity_count)
-        self.recipe = recipe = _with_fusion(recipe, data.train, carrying)
-        self.records = joint.find_records(data.train, carrying)
-        traits = joint.common_traits(data.train, self.records) if recipe.fusion == "joint" else None
+        self.recipe = recipe = with_fusion(recipe, data.train, carrying)
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(options.seed)
-            self.embedder = Embedder(recipe, data.entity_count, data.relation_count, widths, traits)
+            self.embedder = FUSIONS[recipe.fusion].untrained(
+                recipe, data.train, data.relation_count, carrying, widths
+            )
         self.embedder.to(self.device)
         self._train_on(data.train)
         self.embedder.prepare(self.sampler.index, self.features)
         if data.start:
-            data.start.carry_into(self.embedder)
+            self.embedder.take_over(data.start.embedder, data.start.entities, data.start.relations)
         self.optimizer = Optimizer(self.embedder)
         epoch = self.sampler.steps_per_pass / distributed.world_size()
-        longest = max(_LONGEST, data.entity_count / 8, epoch)
-        if self.embedder.joint:  # records share their weights, so more of them need no more steps
-            longest = max(_LONGEST_JOINT, int((~self.records).sum()) / 16)
+        longest = self.embedder.longest_phase(epoch)
         self.schedule = Schedule.plan(
             recipe.epochs, epoch, longest, self.validated, options.time_limit
         )
@@ -148,10 +141,9 @@ class Trainer:
                 if self.schedule.phase == 2 and self.data.learn_valid:
                     self._train_on(self._train_and_valid)
                 self._run_phase(progress)
-                # An earlier run has trained on the validation facts, so its balance stands.
-                unspent = self.validated and self.schedule.phase == 1 and not self.data.start
-                if self.embedder.split and unspent:
-                    self._choose_balance(self.embedder.split.balance)
+                # An earlier run has trained on the validation facts, so its choices stand.
+                if self.validated and self.schedule.phase == 1 and not self.data.start:
+                    self.embedder.tune(self._validate)
                 self.schedule.next_phase()
         if self.checkpoint:
             checkpoints.discard(self.checkpoint)
@@ -173,7 +165,7 @@ class Trainer:
         while schedule.completion < 1:
             losses.append(self.step(schedule.rate, contrastive))
             if schedule.wants_check:
-                schedule.record_check(distributed.from_first(self._validate()))
+                schedule.record_check(self._validate())
             schedule.seconds = time.perf_counter() - self.started
             if schedule.time_limit:
                 schedule.seconds = distributed.from_first(schedule.seconds)
@@ -204,47 +196,17 @@ class Trainer:
         return both_directions(sample, data.relation_count), known
 
     def _validate(self) -> float:
+        """The first process's MRR, so that all decide alike."""
         count = self.data.entity_count
         vectors = self.embedder.vectors(count, self.features)
-        return summarize(rank_tails(self.embedder.model, vectors, count, *self._validation))["mrr"]
-
-    def _choose_balance(self, balance: Tensor) -> None:
-        def score(value: float) -> float:
-            balance.fill_(value)
-            return self._validate()
-
-        balance.fill_(distributed.from_first(max(split.BALANCES, key=score)))
+        ranks = rank_tails(self.embedder.model, vectors, count, *self._validation)
+        return float(distributed.from_first(summarize(ranks)["mrr"]))
 
     def _train_on(self, triples: Ints) -> None:
-        data, recipe, model = self.data, self.recipe, self.embedder.model
-        size = 128 if model.fused else 512
-        # A step on one relation alone would undo what the steps on the others learned.
-        blocks = _KEYED_BLOCKS if model.keyed else 1
-        queries = recipe.queries or size // blocks
-        negatives = size // min(blocks, 2) if recipe.negatives is None else recipe.negatives
-        if self.device.type == "cuda":  # small steps would leave a GPU waiting for Python
-            rows = 2 * queries + negatives
-            block_bytes = (
-                64 * rows * (queries + recipe.dimension + sum(self.embedder.widths.values()))
-            )
-            fitting = free_bytes(self.device) // 2 // block_bytes
-            usual_steps = min(max(len(triples) // _TRIPLES_PER_GPU_BLOCK, 1), 128)
-            blocks = max(1, min(blocks * usual_steps, fitting))
-        usual = joint.FREQUENCY_POWER if self.embedder.joint else _FREQUENCY_POWER
-        power = usual if recipe.frequency_power is None else recipe.frequency_power
-        index = AnswerIndex(triples, data.entity_count, data.relation_count)
-        self.sampler = Sampler(
-            index,
-            blocks=blocks,
-            queries=queries,
-            negatives=negatives,
-            weights=np.diff(index.starts) ** float(power),
-            by_relation=model.keyed,
-            seed=(self.options.seed, distributed.rank()),
-            threads=min(torch.get_num_threads(), 8) if self.device.type == "cuda" else 0,
-        )
-        if self.embedder.joint:
-            self.embedder.joint.spell(self.sampler.index, self.records)
+        index = AnswerIndex(triples, self.data.entity_count, self.data.relation_count)
+        weights, seed = query_weights(self.embedder, index), (self.options.seed, distributed.rank())
+        self.sampler = sampler_for(self.embedder, index, weights, seed, self.device)
+        self.embedder.follow(index)
 
     def _check_memory(self) -> None:
         by_entry = MODEL_CLASSES[self.recipe.base].by_entry
@@ -275,17 +237,6 @@ class Trainer:
             self.started -= self.schedule.seconds
             for name, tensor in self._state().items():
                 tensor.copy_(tensors[name])
-
-
-def _with_fusion(recipe: Recipe, triples: Ints, carrying: NDArray[np.bool_]) -> Recipe:
-    """The fusion that suits the graph, where the recipe leaves it open or there is no content."""
-    if recipe.fusion == "pooled" or (recipe.fusion != "auto" and carrying.any()):
-        return recipe
-    if MODEL_CLASSES[recipe.base].sign < 0 and joint.is_graph_of_records(triples, carrying):
-        return replace(recipe, fusion="joint")
-    if recipe.base == "rotate" and split.is_described_graph(triples, carrying):
-        return replace(recipe, fusion="split")
-    return replace(recipe, fusion="learned")
 
 
 @contextmanager

@@ -5,22 +5,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor
 
-from medkg.embeddings import joint
 from medkg.embeddings.answers import AnswerIndex, Ints, Mask
+from medkg.embeddings.batching import query_weights, sampler_for
 from medkg.embeddings.embedder import Embedder
-from medkg.embeddings.fusion import Features, has_content
 from medkg.embeddings.objective import batch_loss
 from medkg.embeddings.optimizer import Optimizer
-from medkg.embeddings.sampling import Sampler
 from medkg.embeddings.sparse import Table
+from medkg.embeddings.views import Features, has_content
 from medkg.progress import Progress
 
-_QUERIES, _NEGATIVES = 256, 768
-_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 20, 150, 3000
+_CPU = torch.device("cpu")
+_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 20, 150, 1500
 _RATE = 0.3  # of a full run's, as the vectors start near their places
 _REPLAY = 0.2  # of the queries, drawn from the whole graph
 
@@ -34,34 +32,8 @@ class Earlier:
     entities: Ints
     relations: Ints
 
-    def carry_into(self, new: Embedder) -> None:
-        """Copy all that both have, but for NodePiece's tokens, whose anchors have moved."""
-        old, state = self.embedder, new.state_dict()
-        for name, tensor in old.state_dict().items():
-            if name in state and not name.startswith(_BY_ROW):
-                state[name].copy_(tensor)
-        inverse = np.where(self.relations < 0, -1, self.relations + old.model.relation_count)
-        both = self.relations if new.model.tied else np.concatenate([self.relations, inverse])
-        _copy_rows(old.model.relations, new.model.relations, both)
-        if isinstance(old.structure, Table) and isinstance(new.structure, Table):
-            rows = self.entities[: new.entity_count]
-            _copy_rows(old.structure, new.structure, np.where(rows < old.entity_count, rows, -1))
-        if old.joint and new.joint:
-            relations, tails = new.joint.traits.cpu().numpy().T
-            wanted = pd.MultiIndex.from_arrays([self.relations[relations], self.entities[tails]])
-            known = pd.MultiIndex.from_arrays(list(old.joint.traits.numpy().T))
-            new.joint.table.weight.zero_()
-            _copy_rows(old.joint.table, new.joint.table, known.get_indexer(wanted))
 
-
-_BY_ROW = ("structure.", "model.relations.", "joint.table.", "joint.traits")
-
-
-def _copy_rows(old: Table, new: Table, rows: Ints) -> None:
-    found = np.flatnonzero(rows >= 0)
-    new.weight[found] = old.weight[rows[found]].to(new.weight.device)
-
-
+@torch.no_grad()
 def update(
     earlier: Earlier,
     triples: Ints,
@@ -78,48 +50,28 @@ def update(
     """
     old, index = earlier.embedder, AnswerIndex(triples, linked, len(earlier.relations))
     carrying = np.where(moved, has_content(features, len(moved)), carrying)
-    records = joint.find_records(triples, carrying[:linked]) & bool(old.joint)
-    traits = joint.common_traits(triples, records) if old.joint else None
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed)
-        embedder = Embedder(old.recipe, linked, index.relation_count, old.widths, traits)
-    earlier.carry_into(embedder)
-    if embedder.joint:
-        embedder.joint.spell(index, records)
+        embedder = old.untrained(
+            old.recipe, triples, index.relation_count, carrying[:linked], old.widths
+        )
+    embedder.take_over(old, earlier.entities, earlier.relations)
+    embedder.follow(index)
     vectors = earlier.vectors[earlier.entities]
     rows = np.flatnonzero(moved)
     vectors[rows] = embedder.vectors(len(moved), features)[rows]
     # A record's vector is computed from its facts, so it is in place already.
-    if (learning := moved[:linked] & ~records).any():
-        before = vectors[:linked].clone()
+    if (learning := moved[:linked] & ~embedder.records).any():
         untrained = (earlier.entities < 0) | (earlier.entities >= old.entity_count)
         _start_from_neighbours(embedder, vectors, index, learning & untrained[:linked], carrying)
-        _train(embedder, vectors[:linked], index, learning, seed, progress)
-        _learn_change(embedder, vectors[:linked], before, learning, features)
+        _train(_Finished(embedder, vectors[:linked], learning), index, learning, seed, progress)
+        assert isinstance(embedder.structure, Table)
+        ids = torch.from_numpy(np.flatnonzero(learning))
+        embedder.structure.weight[ids] = embedder.own_rows_for(ids, vectors[ids], features)
+        vectors[ids] = embedder.vectors_of(ids, features)
     return embedder, vectors
 
 
-def _learn_change(
-    embedder: Embedder,
-    vectors: Tensor,
-    before: Tensor,
-    learning: Mask,
-    features: Mapping[str, Features],
-) -> None:
-    """Set the entities' own rows so that the model gives their trained `vectors`."""
-    assert isinstance(embedder.structure, Table)
-    ids, own = torch.from_numpy(np.flatnonzero(learning)), embedder.structure.weight
-    if embedder.split:  # content goes on setting its half
-        own[ids] = vectors[ids]
-        vectors[ids] = embedder.vectors_of(ids, features)
-        return
-    change = vectors[ids] - before[ids]
-    if embedder.recipe.fusion == "pooled" and features:
-        change *= 1 + sum(found.rows[ids, None] >= 0 for found in features.values())
-    own[ids] += change
-
-
-@torch.no_grad()
 def _start_from_neighbours(
     embedder: Embedder, vectors: Tensor, index: AnswerIndex, new: Mask, carrying: Mask
 ) -> None:
@@ -141,42 +93,37 @@ def _start_from_neighbours(
     vectors[targets] = vectors[targets].lerp(dgl.ops.copy_u_mean(block, guesses), trust[:, None])
 
 
+class _Finished(Embedder):
+    """An embedder's vectors as a plain table, scored as it scores them, with all else frozen."""
+
+    def __init__(self, embedder: Embedder, vectors: Tensor, learning: Mask) -> None:
+        recipe = replace(embedder.recipe, optimizer="adagrad", learning_rate=None)
+        relation_count = embedder.model.relation_count
+        super().__init__(recipe, len(vectors), relation_count, {}, {"structure.weight": vectors})
+        self.model.load_state_dict(embedder.model.state_dict())
+        self.regularization, self._rankers = embedder.regularization, embedder.rankers()
+        self.requires_grad_(False)
+        relations = self.model.relations
+        relations.learning = torch.zeros(len(relations.weight), dtype=torch.bool)
+        self.structure.learning = torch.from_numpy(learning)
+
+    def rankers(self) -> list[tuple[slice, float]]:
+        return self._rankers
+
+
 def _train(
-    embedder: Embedder,
-    vectors: Tensor,
-    index: AnswerIndex,
-    learning: Mask,
-    seed: int,
-    progress: Progress,
+    plain: _Finished, index: AnswerIndex, learning: Mask, seed: int, progress: Progress
 ) -> None:
-    """Train the `learning` rows of `vectors` in place, with all else frozen."""
-    recipe = replace(embedder.recipe, optimizer="adagrad", learning_rate=None)
-    plain = Embedder(recipe, 0, index.relation_count, {})
-    plain.model.load_state_dict(embedder.model.state_dict())
-    plain.sharpness, plain.regularization = embedder.sharpness, embedder.regularization
-    plain.split = embedder.split
-    plain.requires_grad_(False)
-    plain.model.relations.learning = torch.zeros(
-        len(plain.model.relations.weight), dtype=torch.bool
-    )
-    plain.structure = Table(vectors)
-    plain.structure.learning = torch.from_numpy(learning)
+    """Train the `learning` rows in place, on the queries that they ask or answer."""
     counts = np.diff(index.starts)
     answered = np.add.reduceat(learning[index.answers], index.starts[:-1], dtype=np.int64)
-    touched = np.where(learning[index.entities], 1, answered / counts) * counts**0.75
-    sampler = Sampler(
-        index,
-        blocks=1,
-        queries=_QUERIES // (4 if plain.model.fused else 1),
-        negatives=_NEGATIVES // (4 if plain.model.fused else 1),
-        weights=touched + _REPLAY * touched.sum() * counts / counts.sum() + 1e-9,
-        by_relation=plain.model.keyed,
-        seed=(seed,),
-    )
+    touched = np.where(learning[index.entities], 1, answered / counts) * query_weights(plain, index)
+    weights = touched + _REPLAY * touched.sum() * counts / counts.sum() + 1e-9
+    sampler = sampler_for(plain, index, weights, (seed,), _CPU)
     steps = min(max(math.ceil(_EPOCHS * sampler.steps_per_pass), _FEWEST_STEPS), _MOST_STEPS)
     optimizer = Optimizer(plain)
     with torch.enable_grad():
         for step in range(steps):
             progress("Training what changed", step, steps)
-            batch_loss(plain, {}, sampler.batch(step, vectors.device), False).backward()
+            batch_loss(plain, {}, sampler.batch(step, _CPU), False).backward()
             optimizer.step(_RATE * (1 - step / steps))

@@ -14,9 +14,9 @@ from medkg.database.lease import Lease
 from medkg.embeddings.answers import Ints
 from medkg.embeddings.devices import choose_device
 from medkg.embeddings.encoding import Contents, Encoded, encode_contents
-from medkg.embeddings.fusion import Features
 from medkg.embeddings.recipe import RunOptions
 from medkg.embeddings.updating import update
+from medkg.embeddings.views import Features
 from medkg.errors import TrainingError
 from medkg.images import ImageStore
 from medkg.progress import Progress

@@ -20,8 +20,9 @@ from torch import Tensor
 from medkg.embeddings.answers import Ints
 from medkg.embeddings.embedder import Embedder
 from medkg.embeddings.encoders import Encoder, encoder_for
-from medkg.embeddings.fusion import Features
+from medkg.embeddings.fusions import FUSIONS
 from medkg.embeddings.recipe import Recipe
+from medkg.embeddings.views import Features
 from medkg.errors import DatabaseError, InputError, NotFoundError, writing
 from medkg.images import ImageStore, content_hash
 from medkg.spaces.pull import Pulled
@@ -114,8 +115,7 @@ class Run:
         self.rows = {self.ids[row]: row for row in np.flatnonzero(self.placed).tolist()}
         with torch.random.fork_rng([]):
             sizes = (manifest["trained_entities"], len(self.relations), manifest["widths"])
-            tables = (tensors.get("joint.traits"), tensors.get("structure.weight"))
-            self.embedder = Embedder(self.recipe, *sizes, *tables)
+            self.embedder = FUSIONS[self.recipe.fusion](self.recipe, *sizes, tensors)
         self.embedder.load_state_dict(tensors, assign=True)
         self._encoders: dict[str, Encoder] = {}
         self._encoding = threading.Lock()  # a tokenizer serves one thread at a time

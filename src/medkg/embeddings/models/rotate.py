@@ -15,6 +15,7 @@ class RotatE(DistanceModel):
     parts = 2
     has_inverse = True
     relation_rate = 3.0
+    spread = 0.01
 
     def initial_relations(self, count: int) -> Tensor:
         return torch.empty(count, self.dimension // 2).uniform_(-math.pi, math.pi)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool1d, relu
 
 from medkg.embeddings.similarities import dot
+from medkg.embeddings.sparse import take
 
 HIDDEN = 512
 ROW_MULTIPLE = 64  # oneDNN compiles a kernel for every new shape
@@ -25,6 +26,30 @@ class Features:
 
     def to(self, device: torch.device) -> "Features":
         return Features(self.rows.to(device), self.vectors.to(device))
+
+
+@dataclass(frozen=True)
+class Views:
+    """Of n entities, those m that carry anything: their places, and each modality's view of them.
+
+    A view is [m, width], and zero where `present`, [modalities, m], is false.
+    """
+
+    places: Tensor
+    modalities: list[Tensor]
+    present: Tensor
+
+    def among(self, rows: Tensor, present: Tensor | None = None) -> "Views":
+        """These of the m, perhaps with fewer of their modalities."""
+        modalities = [take(view, rows) for view in self.modalities]
+        if present is None:
+            return Views(self.places[rows], modalities, self.present[:, rows])
+        kept = [view * has.unsqueeze(1) for view, has in zip(modalities, present, strict=True)]
+        return Views(self.places[rows], kept, present)
+
+    @property
+    def total(self) -> Tensor:
+        return sum(self.modalities[1:], self.modalities[0])
 
 
 def has_content(features: Mapping[str, Features], count: int) -> NDArray[np.bool_]:
@@ -79,11 +104,3 @@ class Projection(Inlet):
 
     def forward(self, vectors: Tensor) -> Tensor:
         return dot(relu(super().forward(vectors) + self.bias), self.output) * 0.05
-
-
-VIEWS: dict[str, type[Pooling | Inlet]] = {
-    "pooled": Pooling,
-    "learned": Projection,
-    "joint": Inlet,
-    "split": Projection,
-}

@@ -9,7 +9,9 @@ class PairRE(DistanceModel):
 
     keyed = True
     has_inverse = True
-    relation_rate = 2.0
+    sharpness = 8.0
+    relation_rate = 0.15  # quick relations grow, and so undo the penalty on entities
+    regularization = 0.4
 
     def initial_relations(self, count: int) -> Tensor:
         return torch.randn(count, 2 * self.dimension).sign()
@@ -22,7 +24,3 @@ class PairRE(DistanceModel):
 
     def key(self, entities: Tensor, relations: Tensor) -> Tensor:
         return entities * relations[..., self.dimension :]
-
-    def relation_penalty(self, relations: Tensor) -> Tensor:
-        """Without it, growing relations would undo the penalty on entities."""
-        return relations.square().mean(-1)

@@ -135,6 +135,18 @@ def test_without_reciprocals_both_directions_score_alike(name):
 
 
 @given(st.integers(0, 10_000))
+def test_a_relation_query_gives_the_triples_score(seed):
+    torch.manual_seed(seed)
+    model, (head, tail) = (
+        MODEL_CLASSES["complex"](1, Recipe("complex", SIZE)),
+        torch.randn(2, 1, SIZE),
+    )
+    scores = model.relation_query(head, tail) @ model.relations.weight.T
+    expected = torch.cat([score_all(model, head, relation, tail) for relation in (0, 1)], 1)
+    assert torch.allclose(scores, expected, atol=1e-2)
+
+
+@given(st.integers(0, 10_000))
 def test_ties_take_their_mean_rank(seed):
     random = np.random.default_rng(seed)
     model = MODEL_CLASSES["distmult"](1, Recipe("distmult", 4))

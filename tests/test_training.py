@@ -89,6 +89,17 @@ def test_a_step_of_a_projecting_model_trains_several_relations(name):
     assert (trainer.embedder.model.relations.weight != before).any(1).sum() >= 4
 
 
+@pytest.mark.parametrize("reciprocal", [True, False])
+def test_complex_learns_which_of_many_relations_joins_two_entities(reciprocal):
+    triples = np.stack([np.arange(700), np.arange(700), (np.arange(700) + 1) % 700], 1)
+    recipe = replace(SMALL, model="complex", epochs=20, reciprocal=reciprocal)
+    data = TrainingData(700, 700, triples, triples[:0])
+    trained = Trainer(data, recipe, RunOptions(device="cpu"), None).run(silent)
+    model, vectors = trained.embedder.model, trained.vectors(700)
+    scores = model.relation_query(vectors, vectors.roll(-1, 0)) @ model.relations.weight.T
+    assert (scores.argmax(1) == torch.arange(700)).float().mean() > 0.9
+
+
 def test_the_papers_recipe_learns(offline, folder):
     """MiniLM stands in for ChemBERTa, as any transformer takes the same path."""
     recipe = replace(

@@ -4,15 +4,18 @@ from collections.abc import Mapping
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import cross_entropy, normalize
 
 from medkg.embeddings.embedder import Embedder
 from medkg.embeddings.losses import contrastive_loss, margin_loss, softmax_loss
+from medkg.embeddings.models import Model
 from medkg.embeddings.sampling import Batch
+from medkg.embeddings.similarities import dot
 from medkg.embeddings.sparse import take
 from medkg.embeddings.views import Features, Views
 
 _ONE_MODALITY = 0.3  # of the queries that stand in for new entities
+_RIVAL_RELATIONS = 512  # beside those that the batch asks about
 
 
 def batch_loss(
@@ -36,7 +39,12 @@ def batch_loss(
     entities = take(vectors, asking)
     if features and recipe.structure_dropout and embedder.asks_as_new:
         entities = _as_if_new(embedder, entities, views, rows, chance / recipe.structure_dropout)
-    relations = model.relation_rows(batch.relations)
+    answers = candidates.gather(1, batch.answers)
+    if model.ranks_relations and recipe.loss == "softmax":
+        relations, missed = _rank_relations(model, batch, entities, take(vectors, answers))
+        loss = loss + missed
+    else:
+        relations = model.relation_rows(batch.relations)
     keys = model.key(take(vectors, candidates), relations)
     queries = model.query(entities, relations)
     for columns, sharpness in embedder.rankers():
@@ -48,11 +56,23 @@ def batch_loss(
         else:
             loss = loss + margin_loss(compared * model.sign, batch)
     if strength := embedder.regularization:
-        used = torch.cat([asking, candidates.gather(1, batch.answers)], 1).flatten()
+        used = torch.cat([asking, answers], 1).flatten()
         penalty = embedder.penalties(structure, vectors) @ used.bincount(minlength=len(ids)).float()
         penalty = penalty + model.relation_penalty(relations).expand(asking.shape).sum()
         loss = loss + strength * penalty
     return loss
+
+
+def _rank_relations(
+    model: Model, batch: Batch, entities: Tensor, answers: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The queries' relation rows, and the cross-entropy of finding each from its two entities."""
+    asked = batch.relations.flatten()
+    rivals = torch.arange(min(2 * model.relation_count, _RIVAL_RELATIONS), device=asked.device)
+    ids, places = torch.cat([asked, rivals]).unique(return_inverse=True)
+    rows, own = model.relation_rows(ids), places[: len(asked)]
+    scores = dot(model.relation_query(entities, answers).flatten(0, 1), rows)
+    return take(rows, own.view_as(batch.relations)), cross_entropy(scores, own, reduction="sum")
 
 
 def _as_if_new(

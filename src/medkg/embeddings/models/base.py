@@ -43,6 +43,11 @@ class Model(nn.Module):
         """Whether `compare` is the fused kernel, where a pair costs far more than in a product."""
         return False
 
+    @property
+    def ranks_relations(self) -> bool:
+        """Whether it also learns which relation joins two entities, by `relation_query`."""
+        return False
+
     def initial_relations(self, count: int) -> Tensor:
         return torch.randn(count, self.dimension) * self.spread
 
@@ -56,6 +61,10 @@ class Model(nn.Module):
         raise NotImplementedError
 
     def query(self, entities: Tensor, relations: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def relation_query(self, entities: Tensor, answers: Tensor) -> Tensor:
+        """The vector whose product with a relation's row is the triple's score."""
         raise NotImplementedError
 
     def key(self, entities: Tensor, relations: Tensor) -> Tensor:

@@ -20,5 +20,5 @@ class TransD(DistanceModel):
 
     def key(self, entities: Tensor, relations: Tensor) -> Tensor:
         vectors, projectors = entities.chunk(2, -1)
-        along = torch.einsum("...d,...d->...", vectors, projectors).unsqueeze(-1)
+        along = torch.linalg.vecdot(vectors, projectors).unsqueeze(-1)
         return within_unit_ball(vectors.addcmul(along, relations.chunk(2, -1)[1]))

@@ -113,6 +113,20 @@ def test_bad_connection_settings_name_the_variable(own_server):
             silent_server.cypher("RETURN 1")
 
 
+def test_a_read_outlives_a_dropped_connection_and_cannot_write(own_server, kg):
+    def connections():
+        rows = write(kg, "CALL dbms.listConnections() YIELD connectionId RETURN connectionId")
+        return {key for (key,) in rows}
+
+    others, database = connections(), own_server._database
+    database.read("RETURN 1")
+    (own,) = connections() - others
+    write(kg, "CALL dbms.killConnection($own)", own=own)
+    assert database.read("RETURN 2")[0][0] == 2
+    with pytest.raises(medkg.DatabaseError, match="read access mode"):
+        database.read("CREATE (:Person)")
+
+
 def test_a_closed_graph_says_so(own_server):
     own_server.close()
     with pytest.raises(medkg.DatabaseError, match="closed"):

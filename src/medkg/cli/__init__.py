@@ -1,5 +1,6 @@
 """The `medkg` command. Its modules import little, so that `--help` is quick."""
 
+import atexit
 import gc
 import io
 import os
@@ -52,7 +53,8 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    gc.set_threshold(30_000)  # collecting while libraries load slows a short command
+    gc.set_threshold(300_000)  # collecting while libraries load slows a short command
+    atexit.register(gc.freeze)  # and so does freeing their objects one by one at its end
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     # As Ctrl-C does, it lets a job release its lease and record that it was stopped.

@@ -47,6 +47,13 @@ class Database:
         return str(own.neo4j_uri), auth, own.neo4j_database
 
     def read(self, query: str, /, **parameters: Any) -> list[neo4j.Record]:
+        """A plain query takes one round trip, and a transaction that retries takes three."""
+        with self.session(neo4j.READ_ACCESS) as session:
+            try:
+                return list(session.run(query, parameters))
+            except (exceptions.Neo4jError, exceptions.DriverError) as error:
+                if not error.is_retryable():
+                    raise
         return self.reading(lambda tx: list(tx.run(query, parameters)))
 
     def reading(self, work: Callable[[Transaction], T]) -> T:
@@ -62,9 +69,12 @@ class Database:
         self.read("CALL db.awaitIndex($name, 86400)", name=name)
 
     @contextmanager
-    def session(self) -> Iterator[neo4j.Session]:
+    def session(self, access: str = neo4j.WRITE_ACCESS) -> Iterator[neo4j.Session]:
         try:
-            with self._borrowed() as driver, driver.session(database=self._name) as session:
+            with (
+                self._borrowed() as driver,
+                driver.session(database=self._name, default_access_mode=access) as session,
+            ):
                 yield session
         except exceptions.AuthError as error:
             raise DatabaseError(

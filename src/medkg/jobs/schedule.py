@@ -1,5 +1,6 @@
 """Refreshing at the times of a cron expression, read as cron itself reads it."""
 
+import gc
 import re
 import time
 from collections.abc import Iterator
@@ -35,6 +36,7 @@ def refresh_on(
         except Exception as error:  # whatever ended this run, the next must start
             outcome = "locked" if isinstance(error, LockedError) else "failed"
             report = RefreshReport(outcome, [], str(error) or type(error).__name__)
+        gc.collect()  # or a run's tensors could stay in memory until the next
         yield report
 
 

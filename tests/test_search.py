@@ -10,7 +10,7 @@ import pytest
 
 import medkg
 from medkg.spaces import search
-from tests.helpers import facts
+from tests.helpers import facts, medkg_process
 
 SUGARS = {
     "D-Fructose",
@@ -189,6 +189,23 @@ def test_heavy_libraries_load_only_where_needed(demo, code, unwanted):
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert not unwanted & set(result.stdout.splitlines()[-1].split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "rows", "error_lines"),
+    [
+        (["predict", "glucose", "has_disease", "--top", 3, "--json"], 0, 3, 0),
+        (["predict"], 2, 0, 1),
+    ],
+)
+def test_a_process_ends_with_its_status_its_whole_output_and_no_noise(
+    demo, arguments, status, rows, error_lines
+):
+    process = medkg_process(*arguments, PYTHONUNBUFFERED="")
+    output, errors = process.communicate()
+    assert process.returncode == status
+    assert len(json.loads(output or "[]")) == rows
+    assert len(errors.splitlines()) == error_lines
 
 
 @pytest.mark.parametrize(

@@ -54,13 +54,23 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     gc.set_threshold(300_000)  # collecting while libraries load slows a short command
-    atexit.register(gc.freeze)  # and so does freeing their objects one by one at its end
+    outcome: list[int] = []
+    atexit.register(_skip_teardown, outcome)  # before any library's, so it runs after them
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     # As Ctrl-C does, it lets a job release its lease and record that it was stopped.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if "TORCHELASTIC_RUN_ID" not in os.environ:
-        sys.exit(run(sys.argv[1:]))
-    from medkg.embeddings.trainer import lead_or_assist
+    if "TORCHELASTIC_RUN_ID" in os.environ:
+        from medkg.embeddings.trainer import lead_or_assist
 
-    sys.exit(lead_or_assist(lambda: run(sys.argv[1:])))
+        sys.exit(lead_or_assist(lambda: run(sys.argv[1:])))
+    outcome.append(run(sys.argv[1:]))
+    sys.exit(outcome[0])
+
+
+def _skip_teardown(outcome: list[int]) -> None:
+    """Freeing the libraries' objects one by one takes a quarter of a short command's time."""
+    if outcome:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        os._exit(outcome[0])

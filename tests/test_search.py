@@ -9,8 +9,11 @@ import pandas as pd
 import pytest
 
 import medkg
-from medkg.spaces import search
-from tests.helpers import facts, medkg_process
+from medkg.database import links
+from medkg.spaces import publish, search
+from medkg.spaces.registry import Space, generation_name
+from medkg.spaces.selection import Selection
+from tests.helpers import facts, medkg_process, table, write
 
 SUGARS = {
     "D-Fructose",
@@ -54,6 +57,33 @@ def test_similar_is_exact_search_even_for_a_rare_kind(demo, tmp_path, monkeypatc
     found = demo.similar("glucose", kind=kind)
     assert list(found["id"]) == list(exact.index)
     assert list(found["score"]) == pytest.approx(list(exact["score"]), abs=1e-5)
+
+
+def test_a_small_kind_is_found_where_the_index_misses_it(kg, monkeypatch):
+    run, vectors = "20270101_000000_00000000", np.random.default_rng(0).normal(size=(1000, 32))
+    name = generation_name(run)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    write(
+        kg,
+        f"UNWIND range(0, 999) AS i CREATE (:Entity:Disease {{id: 'd' + i, {name}: $vectors[i]}})",
+        vectors=vectors.tolist(),
+    )
+    sparse = {"indexConfig": publish._index_config(kg._database, 32) | {"vector.hnsw.m": 2}}
+    write(kg, f"CREATE VECTOR INDEX {name} FOR (n:Entity) ON n.{name} OPTIONS $o", o=sparse)
+    kg._database.await_index(name)
+    space = Space("sparse", run, "", Selection(), {"index": name, "entities": 1000})
+    monkeypatch.setattr(search, "CANDIDATES", 1)
+
+    def nearest():
+        found = search.nearest(
+            kg._database, space, kg.find("d0"), top=10, kind=None, compounds=Selection()
+        )
+        return list(found["id"])
+
+    exact = [f"d{row}" for row in np.argsort(-vectors @ vectors[0])[1:11]]
+    assert nearest() == exact
+    monkeypatch.setattr(search, "_SMALL_KIND", 999)
+    assert nearest() != exact
 
 
 def test_compound_filters(demo):
@@ -220,6 +250,17 @@ def test_a_process_ends_with_its_status_its_whole_output_and_no_noise(
 def test_search_by_id_prefix_or_typing_error(demo, text, first):
     found = list(demo.search(text, kind="metabolite")["name"])
     assert found[:1] == [first] * bool(first)
+
+
+@pytest.mark.parametrize("most_scanned", [0, 100], ids=["as a hub", "in one pass"])
+def test_a_description_lists_each_fact_once_by_relation_and_side(
+    kg, tmp_path, monkeypatch, most_scanned
+):
+    monkeypatch.setattr(links, "_MOST_SCANNED", most_scanned)
+    rows = [("m", "NEAR", "m"), ("m", "NEAR", "z"), ("a", "NEAR", "m"), ("b", "OWNS", "m")]
+    kg.ingest.triples(table(tmp_path / "t.tsv", *rows[::-1]))
+    write(kg, "MATCH (n:Entity {name: 'm'}) CREATE (n)-[:NEAR]->(:Note {id: 'mine'})")
+    assert [(fact.head, fact.relation, fact.tail) for fact in kg.describe("m").facts] == rows
 
 
 def test_a_description_counts_every_fact_and_lists_a_few(demo):

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from medkg.database.connection import Database
-from medkg.database.links import NAME_OF, all_links, degrees, facts_along
+from medkg.database.links import NAME_OF, all_links, degrees, facts_around
 from medkg.database.lookup import KIND_OF_N, NAME_SEARCH, Entity, find_entity
 from medkg.errors import AmbiguousNameError, NotFoundError
 from medkg.graph_schema import EMBEDDING_PREFIX
@@ -64,15 +64,17 @@ def describe(database: Database, entity: Entity, most: int) -> Description:
     pairs, concentrations = database.read(_PROPERTIES, id=entity.id, prefix=EMBEDDING_PREFIX)[0]
     properties, links = dict(pairs), all_links(database)
     counts = zip(links, degrees(database, [entity.id], links)[entity.id], strict=True)
-    held = [(*link, count) for link, count in counts if count]
+    held = {link: count for link, count in counts if count}
     image = properties.get("image") and ImageStore(database.settings.medkg_home).path(
         properties["image"]
     )
     return Description(
         entity,
         properties,
-        pd.DataFrame(held, columns=["relation", "outgoing", "count"]),
-        [f for name, out, _ in held for f in facts_along(database, [entity.id], (name, out), most)],
+        pd.DataFrame(
+            [(*link, held[link]) for link in held], columns=["relation", "outgoing", "count"]
+        ),
+        facts_around(database, entity.id, held, most),
         pd.DataFrame(concentrations, columns=_CONCENTRATION).sort_values(
             _CONCENTRATION[:2], ignore_index=True
         ),

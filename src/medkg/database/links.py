@@ -8,6 +8,13 @@ Link = tuple[str, bool]  # a relation, and whether the entity is its head
 NAME_OF = "toString(coalesce({0}.name, {0}.id))"
 FACT = f"[h.id, {NAME_OF.format('h')}, type(r), t.id, {NAME_OF.format('t')}]"
 _EACH = "UNWIND $ids AS id MATCH (n:Entity {id: id})"
+_AROUND = f"""
+MATCH (n:Entity {{id: $id}})-[r]-()
+WITH type(r) AS relation, startNode(r) = n AS outgoing, collect(r)[..$limit] AS first
+UNWIND first AS r WITH r, startNode(r) AS h, endNode(r) AS t
+WHERE all(e IN [h, t] WHERE e:Entity AND e.id IS :: STRING NOT NULL) RETURN collect({FACT})
+"""
+_MOST_SCANNED = 100_000  # passing over more facts costs more than planning a query for each link
 
 
 def all_links(database: Database) -> list[Link]:
@@ -28,6 +35,15 @@ def facts_along(database: Database, ids: list[str], link: Link, limit: int) -> l
         WITH n AS {own}, r, {other} WHERE {other}.id IS :: STRING NOT NULL
         WITH h, r, t LIMIT $limit RETURN collect({FACT})"""
     return [Fact(*row) for row in sorted(database.read(query, ids=ids, limit=limit)[0][0])]
+
+
+def facts_around(database: Database, key: str, counts: dict[Link, int], limit: int) -> list[Fact]:
+    """The first facts of each of an entity's links."""
+    if sum(counts.values()) > _MOST_SCANNED:
+        facts = {fact for link in counts for fact in facts_along(database, [key], link, limit)}
+    else:
+        facts = {Fact(*row) for row in database.read(_AROUND, id=key, limit=limit)[0][0]}
+    return sorted(facts, key=lambda f: (f.relation, f.head_id != key, f.head_id, f.tail_id))
 
 
 def _pattern(link: Link, variable: str, other: str) -> str:

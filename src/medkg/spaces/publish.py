@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from medkg.database.connection import Transaction
+from medkg.database.connection import Database, Transaction
 from medkg.database.lease import Lease
 from medkg.database.schema import server_version
 from medkg.progress import Progress
@@ -62,7 +62,7 @@ def publish(
     progress("Building the vector index")
     lease.alter(
         f"CREATE VECTOR INDEX {name} FOR (n:Entity) ON n.{name} OPTIONS $options",
-        options={"indexConfig": _index_config(lease, dimension)},
+        options={"indexConfig": _index_config(lease.database, dimension)},
     )
     lease.database.await_index(name)
     facts = facts | {"property": name, "index": name, "metric": "cosine", "dimension": dimension}
@@ -118,9 +118,9 @@ def _rows(ids: list[str], vectors: Vectors, rows: NDArray[np.int64]) -> dict[str
     return {"ids": [ids[row] for row in rows.tolist()], "vectors": vectors[rows].tolist()}
 
 
-def _index_config(lease: Lease, dimension: int) -> dict[str, Any]:
+def _index_config(database: Database, dimension: int) -> dict[str, Any]:
     """Neo4j's defaults, quantized and sparsely linked, miss too many true neighbours."""
-    with lease.database.session() as session:
+    with database.session() as session:
         renamed = server_version(session) >= (2026, 6)
     exact = (
         {"vector.quantization.type": "none"} if renamed else {"vector.quantization.enabled": False}

@@ -1,4 +1,4 @@
-"""Nearest entities, from the Neo4j vector index. This module loads no torch."""
+"""Nearest entities, from the Neo4j vector index and exact scans. This module loads no torch."""
 
 from typing import Any
 
@@ -13,6 +13,8 @@ from medkg.spaces.selection import PASSES, Selection
 
 # Asking the index for just k would miss some of the true k. In a large one, each costs more.
 CANDIDATES, _CANDIDATES_IF_LARGE, _LARGE = 200, 128, 100_000
+# The index can miss a rare kind's island altogether, so a kind of up to this many is scanned too.
+_SMALL_KIND = 3000
 COLUMNS = ["id", "name", "kind", "score"]
 
 # Properties are read only for the rows that are returned, as each may lie on a page of its own.
@@ -52,15 +54,24 @@ def nearest(
         parameters["subject"], start = subject, "WITH $subject AS vector"
     if not compounds.is_whole:
         wanted += f" AND n:Metabolite AND {PASSES}"
-    search = (
-        f"CALL db.index.vector.queryNodes('{name}', $candidates, vector) YIELD node AS n, score"
-    )
-    rows = database.read(f"{start} {search} WHERE {wanted} {_RESULT}", **parameters)
+    own = kind or (subject.kind if isinstance(subject, Entity) else Kind.METABOLITE)
+
+    def scan(among: str) -> str:
+        return f"""MATCH (n:{among}) WHERE n:Entity AND {wanted} AND n.{name} IS NOT NULL
+            WITH n, vector.similarity.cosine(n.{name}, vector) AS score"""
+
+    # Given a WHERE in place of the UNWIND, Neo4j would scan first and test the count after.
+    search = f"""CALL (*) {{
+        CALL db.index.vector.queryNodes('{name}', $candidates, vector) YIELD node AS n, score
+        WHERE {wanted} RETURN n, score
+        UNION ALL
+        UNWIND CASE WHEN COUNT {{ (:{own}) }} <= {_SMALL_KIND} THEN [1] END AS once
+        {scan(own)} RETURN n, score
+    }} WITH n, max(score) AS score"""
+    rows = database.read(f"{start} {search} {_RESULT}", **parameters)
     if len(rows) < top:
         if isinstance(subject, Entity) and not database.read(f"{start} RETURN 1", **parameters):
             raise no_vector(subject, space)
-        # The index filters after its search, so a rare kind takes an exact scan of that kind.
-        scan = f"""MATCH (n:{label}) WHERE n:Entity AND {wanted} AND n.{name} IS NOT NULL
-            WITH n, vector.similarity.cosine(n.{name}, vector) AS score"""
-        rows = database.read(f"{start} {scan} {_RESULT}", **parameters)
+        # The index filters after its search, which may leave too few.
+        rows = database.read(f"{start} {scan(label)} {_RESULT}", **parameters)
     return pd.DataFrame([row.values() for row in rows], columns=COLUMNS)

@@ -33,14 +33,27 @@ def median_ms(call, arguments) -> float:
     return 1000 * statistics.median(times[1:])
 
 
+def sample(kg, kind: str, count: int) -> list[str]:
+    every = sorted(kg.cypher(f"MATCH (n:{kind}) RETURN collect(n.id) AS ids")["ids"][0])
+    return list(map(str, np.random.default_rng(1).choice(every, count, replace=False)))
+
+
 def from_python(kg, ids: list[str]) -> None:
     run = Run(kg.home, find_space(kg._database, "default"))
-    vectors, right = torch.nn.functional.normalize(run.vectors), []
-    for key in ids[100:]:
-        tenth = (1 + (vectors @ vectors[run.rows[key]]).topk(11).values[-1].item()) / 2
-        right.append((kg.similar(key)["score"] >= tenth - 1e-6).mean())
+    vectors = torch.nn.functional.normalize(run.vectors)
+
+    def recall(keys) -> float:
+        right = []
+        for key in keys:
+            tenth = (1 + (vectors @ vectors[run.rows[key]]).topk(11).values[-1].item()) / 2
+            right.append((kg.similar(key)["score"] >= tenth - 1e-6).mean())
+        return float(np.mean(right))
+
+    report("Python: recall@10 of similar", recall(ids[100:]), at_least=0.98)
     report("Python: similar, ms", median_ms(kg.similar, ids[:100]), at_most=20)
-    report("  Its recall@10", np.mean(right), at_least=0.98)
+    for kind in ("Disease", "Protein", "ChemicalClass", "Pathway"):
+        others = sample(kg, kind, 200)
+        report(f"  Recall@10 from a {kind}", recall(others), at_least=0.98)
     names, nearest = [kg.find(key).name for key in ids[:20]], CYPHER_RECIPES["Nearest entities"]
     report(
         "Cypher: nearest, ms",
@@ -76,22 +89,31 @@ def from_the_command_line(kg, ids: list[str]) -> None:
         report(f"CLI: {arguments[0]}, s", command(kg.home, *arguments).seconds)
 
 
+def until(condition) -> None:
+    """Playwright's own waits soon look only twice a second, which would round every time up."""
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "the page never showed it"
+        time.sleep(0.02)
+
+
 def from_a_browser(kg, ids: list[str]) -> None:
     def search_and_open(page, key: str) -> tuple[float, float]:
         name, started = kg.find(key).name, time.perf_counter()
         enter(page, "Search by name, synonym or id", name)
-        (link := page.locator(f"td a[data-entity='{key}']").first).wait_for()
-        page.get_by_role("heading", name="Facts").wait_for(state="detached")
+        link = page.locator(f"td a[data-entity='{key}']").first
+        last = page.get_by_text("Show all properties")  # of an entity's page
+        until(lambda: not last.count() and link.is_visible())
         found = time.perf_counter()
         link.click()
-        page.get_by_role("heading", name="Predicted links").wait_for()
+        until(last.is_visible)
         return found - started, time.perf_counter() - found
 
     def open_map(_) -> None:
         page.get_by_role("link", name="Explore").click()
-        page.get_by_label("Search by name, synonym or id").wait_for()
+        until(page.get_by_label("Search by name, synonym or id").is_visible)
         page.get_by_role("link", name="Map", exact=True).click()
-        page.locator(".legendtext").first.wait_for()
+        until(page.locator(".legendtext").first.is_visible)
 
     def user(number: int) -> int:
         with chromium() as own:
@@ -131,8 +153,7 @@ def main(size: str) -> None:
             print(done.result)
             report("CLI: embed, s", done.seconds, at_most=600 if size == "small" else None)
             report("  Its peak memory, GB", done.peak_gb, at_most=8)
-        every = sorted(kg.cypher("MATCH (n:Metabolite) RETURN collect(n.id) AS ids")["ids"][0])
-        ids = list(map(str, np.random.default_rng(1).choice(every, 400, replace=False)))
+        ids = sample(kg, "Metabolite", 400)
         for measure in (from_python, from_the_command_line, from_a_browser):
             measure(kg, ids)
 

@@ -71,7 +71,7 @@ def test_a_small_kind_is_found_where_the_index_misses_it(kg, monkeypatch):
     sparse = {"indexConfig": publish._index_config(kg._database, 32) | {"vector.hnsw.m": 2}}
     write(kg, f"CREATE VECTOR INDEX {name} FOR (n:Entity) ON n.{name} OPTIONS $o", o=sparse)
     kg._database.await_index(name)
-    space = Space("sparse", run, "", Selection(), {"index": name, "entities": 1000})
+    space = Space("sparse", run, "", Selection(), {"index": name})
     monkeypatch.setattr(search, "CANDIDATES", 1)
 
     def nearest():

@@ -44,6 +44,8 @@ _SETTINGS = {
     "dbms.security.allow_csv_import_from_file_urls": "false",
     "internal.dbms.cypher_ip_blocklist": "0.0.0.0/0,::/0",
     "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
+    # A search walks each segment of a vector index, and a larger buffer writes fewer of them.
+    "internal.dbms.index.vector.population_ram_buffer_size": "50",
     "db.tx_log.rotation.retention_policy": "keep_none",
     # A log that has its space already is not torn by a full disk, which would bar a restart.
     "db.tx_log.preallocate": "true",

@@ -11,8 +11,7 @@ from medkg.graph_schema.kinds import Kind
 from medkg.spaces.registry import Space
 from medkg.spaces.selection import PASSES, Selection
 
-# Asking the index for just k would miss some of the true k. In a large one, each costs more.
-CANDIDATES, _CANDIDATES_IF_LARGE, _LARGE = 200, 128, 100_000
+CANDIDATES = 200  # asking the index for just k would miss some of the true k
 # The index can miss a rare kind's island altogether, so a kind of up to this many is scanned too.
 _SMALL_KIND = 3000
 COLUMNS = ["id", "name", "kind", "score"]
@@ -42,8 +41,7 @@ def nearest(
 ) -> pd.DataFrame:
     """`score` is the index's: (1 + cosine) / 2."""
     name, label = space.index, kind or "Entity"
-    usual = CANDIDATES if space.stored["entities"] < _LARGE else _CANDIDATES_IF_LARGE
-    parameters: dict[str, Any] = {"top": top, "candidates": max(usual, 4 * top)}
+    parameters: dict[str, Any] = {"top": top, "candidates": max(CANDIDATES, 4 * top)}
     parameters |= compounds.filter_parameters
     wanted = f"n:{label}" + ("" if kind == Kind.VALUE else " AND NOT n:Value")
     if isinstance(subject, Entity):

@@ -13,7 +13,7 @@ from medkg.database import links
 from medkg.spaces import publish, search
 from medkg.spaces.registry import Space, generation_name
 from medkg.spaces.selection import Selection
-from tests.helpers import facts, medkg_process, table, write
+from tests.helpers import facts, medkg_process, table, wipe, write
 
 SUGARS = {
     "D-Fructose",
@@ -59,31 +59,42 @@ def test_similar_is_exact_search_even_for_a_rare_kind(demo, tmp_path, monkeypatc
     assert list(found["score"]) == pytest.approx(list(exact["score"]), abs=1e-5)
 
 
-def test_a_small_kind_is_found_where_the_index_misses_it(kg, monkeypatch):
-    run, vectors = "20270101_000000_00000000", np.random.default_rng(0).normal(size=(1000, 32))
+def nearest_to_the_first(kg, vectors, kinds, links_each):
+    """What a search finds in an index of these vectors, and what it should. Values are hidden."""
+    run, vectors = "20270101_000000_00000000", vectors / np.linalg.norm(vectors, axis=1)[:, None]
     name = generation_name(run)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    write(
-        kg,
-        f"UNWIND range(0, 999) AS i CREATE (:Entity:Disease {{id: 'd' + i, {name}: $vectors[i]}})",
-        vectors=vectors.tolist(),
-    )
-    sparse = {"indexConfig": publish._index_config(kg._database, 32) | {"vector.hnsw.m": 2}}
-    write(kg, f"CREATE VECTOR INDEX {name} FOR (n:Entity) ON n.{name} OPTIONS $o", o=sparse)
+    query = f"""UNWIND range(0, size($kinds) - 1) AS i WITH i, $kinds[i] AS kind
+        CREATE (:Entity:$(kind) {{id: toString(i), {name}: $vectors[i]}})"""
+    wipe(kg)
+    write(kg, query, vectors=vectors.tolist(), kinds=kinds)
+    config = publish._index_config(kg._database, vectors.shape[1]) | {"vector.hnsw.m": links_each}
+    query = f"CREATE VECTOR INDEX {name} FOR (n:Entity) ON n.{name} OPTIONS $options"
+    write(kg, query, options={"indexConfig": config})
     kg._database.await_index(name)
-    space = Space("sparse", run, "", Selection(), {"index": name})
+    space = Space("made", run, "", Selection(), {"index": name})
+    found = search.nearest(
+        kg._database, space, kg.find("0"), top=10, kind=None, compounds=Selection()
+    )
+    exact = [str(row) for row in np.argsort(-vectors @ vectors[0]) if kinds[row] != "Value"]
+    return list(found["id"]), exact[1:11]
+
+
+def test_a_small_kind_is_found_where_the_index_misses_it(kg, monkeypatch):
+    vectors = np.random.default_rng(0).normal(size=(1000, 32))
     monkeypatch.setattr(search, "CANDIDATES", 1)
-
-    def nearest():
-        found = search.nearest(
-            kg._database, space, kg.find("d0"), top=10, kind=None, compounds=Selection()
-        )
-        return list(found["id"])
-
-    exact = [f"d{row}" for row in np.argsort(-vectors @ vectors[0])[1:11]]
-    assert nearest() == exact
+    found, exact = nearest_to_the_first(kg, vectors, ["Disease"] * 1000, links_each=2)
+    assert found == exact
     monkeypatch.setattr(search, "_SMALL_KIND", 999)
-    assert nearest() != exact
+    found, exact = nearest_to_the_first(kg, vectors, ["Disease"] * 1000, links_each=2)
+    assert found != exact
+
+
+def test_a_crowd_of_hidden_values_hides_no_other_kind(kg):
+    vectors = np.random.default_rng(0).normal(size=(400, 32))
+    vectors[100:] = vectors[0] + vectors[100:] / 10
+    kinds = ["Disease", "Protein"] * 50 + ["Value"] * 300
+    found, exact = nearest_to_the_first(kg, vectors, kinds, links_each=32)
+    assert found == exact
 
 
 def test_compound_filters(demo):

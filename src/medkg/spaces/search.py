@@ -58,13 +58,16 @@ def nearest(
         return f"""MATCH (n:{among}) WHERE n:Entity AND {wanted} AND n.{name} IS NOT NULL
             WITH n, vector.similarity.cosine(n.{name}, vector) AS score"""
 
-    # Given a WHERE in place of the UNWIND, Neo4j would scan first and test the count after.
-    search = f"""CALL (*) {{
-        CALL db.index.vector.queryNodes('{name}', $candidates, vector) YIELD node AS n, score
-        WHERE {wanted} RETURN n, score
+    # The scan adds only what the index should have given, so too few rows still show as too few.
+    # Given a WHERE in place of its UNWIND, Neo4j would scan first and test the count after.
+    search = f"""CALL (vector) {{
+        CALL db.index.vector.queryNodes('{name}', $candidates, vector) YIELD node, score
+        RETURN collect([node, score]) AS hits, min(score) AS farthest
+    }} CALL (*) {{
+        UNWIND hits AS hit WITH hit[0] AS n, hit[1] AS score WHERE {wanted} RETURN n, score
         UNION ALL
         UNWIND CASE WHEN COUNT {{ (:{own}) }} <= {_SMALL_KIND} THEN [1] END AS once
-        {scan(own)} RETURN n, score
+        {scan(own)} WHERE score >= farthest RETURN n, score
     }} WITH n, max(score) AS score"""
     rows = database.read(f"{start} {search} {_RESULT}", **parameters)
     if len(rows) < top:

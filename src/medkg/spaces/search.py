@@ -58,7 +58,8 @@ def nearest(
         return f"""MATCH (n:{among}) WHERE n:Entity AND {wanted} AND n.{name} IS NOT NULL
             WITH n, vector.similarity.cosine(n.{name}, vector) AS score"""
 
-    # The scan adds only what the index should have given, so too few rows still show as too few.
+    # With no kind, the scan covers only part of what is wanted, and must not pad a short result.
+    reach = "" if kind else "WHERE score >= farthest"
     # Given a WHERE in place of its UNWIND, Neo4j would scan first and test the count after.
     search = f"""CALL (vector) {{
         CALL db.index.vector.queryNodes('{name}', $candidates, vector) YIELD node, score
@@ -67,7 +68,7 @@ def nearest(
         UNWIND hits AS hit WITH hit[0] AS n, hit[1] AS score WHERE {wanted} RETURN n, score
         UNION ALL
         UNWIND CASE WHEN COUNT {{ (:{own}) }} <= {_SMALL_KIND} THEN [1] END AS once
-        {scan(own)} WHERE score >= farthest RETURN n, score
+        {scan(own)} {reach} RETURN n, score
     }} WITH n, max(score) AS score"""
     rows = database.read(f"{start} {search} {_RESULT}", **parameters)
     if len(rows) < top:

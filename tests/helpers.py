@@ -1,12 +1,15 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 from xml.sax.saxutils import escape
 
 import numpy as np
 import pandas as pd
 
 from medkg.graph_schema import EMBEDDING_PREFIX
+
+REPORTED = Path(__file__).with_name("reported")  # made-up inputs, in shapes that users report
 
 
 def medkg_process(*arguments, **environment):

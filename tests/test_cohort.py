@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.numpy import load_file
 from sklearn.metrics import f1_score, roc_auc_score
 
 import medkg
@@ -13,8 +14,9 @@ from medkg.cohort.evaluation import Samples, within_cohorts
 from medkg.cohort.levels import parse_levels
 from medkg.cohort.matching import Matcher
 from medkg.cohort.metrics import resampled
+from medkg.cohort.ranges import Ranges
 from medkg.cohort.study import read_study
-from tests.helpers import cohort_table, export, metabolite, table, tag
+from tests.helpers import REPORTED, cohort_table, export, metabolite, table, tag
 
 GROUPS = {"label": "Group", "control": "healthy"}
 
@@ -266,3 +268,106 @@ def test_real_tables_are_read(matcher, data):
     study = read_study(Design((path,), "Study.Group", ("Healthy",), ("Stage_*",)), matcher)
     assert study.samples["case"].value_counts().to_dict() == {True: 150, False: 127}
     assert study.matches.set_index("column")["name"]["C00041_Ala"] == "L-Alanine"
+
+
+def test_annotations_and_detection_limits_are_not_diagnosed(demo, cli):
+    folder, kit = REPORTED / "annotation-columns-as-samples", REPORTED / "kit-rows-below-header"
+    fit = demo.cohort.fit(kit / "kit.csv", name="kit", **GROUPS)
+    assert list(fit.groups["samples"]) == [12, 12]
+    assert list(fit.left_out["name"]) == ["line 2 Class", "line 3 LOD", "line 4 OP plate 1"]
+    assert len(demo.cohort.predict(kit / "lod_only.csv", name="kit").predictions) == 24
+    result = demo.cohort.predict(folder / "batch.csv", name="kit")
+    assert list(result.predictions["sample"]) == ["S01", "S02", "S03", "S04"]
+    output = cli("cohort", "predict", folder / "batch.csv", "--name", "kit")[1]
+    assert "Not used as samples (annotation): 6: Calc. MW; RT [min]; PubChem CID" in output
+
+
+@pytest.mark.parametrize("layout", ["wide", "transposed", "long"])
+def test_only_patients_are_samples_in_every_layout(matcher, tmp_path, layout):
+    others = ["LLOQ (uM)", "Mean", "QC_01", "Blank", "PooledQC2"]
+    others += ["XLogP", "Kovats", "Exact mass", "log2FC"] * (layout == "transposed")
+    frame = cohort_table(size=4 + len(others)).drop(columns=["Group", "Age", "ALT"])
+    frame["Sample"] = [*others, "ID_1", "ID_2", "ID_3", "ID_4"]
+    shaped = {
+        "wide": frame,
+        "transposed": frame.set_index("Sample").T.reset_index(names="Name"),
+        "long": frame.melt("Sample"),
+    }
+    shaped[layout].to_csv(tmp_path / "t.csv", index=False)
+    study = read_study(Design((tmp_path / "t.csv",)), matcher)
+    assert list(study.samples["sample"]) == ["ID_1", "ID_2", "ID_3", "ID_4"]
+    assert len(study.left_out) == len(others) and study.levels.shape == (4, 12)
+
+
+@pytest.mark.parametrize("ending", ["", ","])
+def test_a_row_that_lacks_a_cell_is_refused(matcher, tmp_path, ending):
+    lines = [line + ending for line in cohort_table().to_csv(index=False).splitlines()]
+    cells = lines[30].split(",")
+    lines[30] = ",".join(cells[:6] + cells[7:])
+    (tmp_path / "t.csv").write_text("\n".join(lines))
+    with pytest.raises(medkg.InputError, match=r"line 31: \d+ cell"):
+        study_of(matcher, tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("label", "count", "message"),
+    [
+        ("Helthy", 5, "'Helthy' of 5 sample.*misspelt control"),
+        ("Healthy donor", 5, "another name for the controls"),
+        ("ctrl", 5, "another name for the controls"),
+        ("Unknown", 5, "no diagnosis"),
+        ("xx", 1, "too rare"),
+        ("QC", 5, None),
+        ("pooled plasma", 5, None),
+    ],
+)
+def test_a_doubtful_label_never_becomes_a_case(matcher, tmp_path, label, count, message):
+    frame = cohort_table()
+    frame.loc[: count - 1, "Group"] = label
+    frame.to_csv(path := tmp_path / "t.csv", index=False)
+    if message:
+        with pytest.raises(medkg.InputError, match=message):
+            study_of(matcher, path)
+    study = study_of(matcher, path, cases=("Ill",) * bool(message)).labelled()
+    assert set(study.samples["label"]) == {"Healthy", "Ill"}
+
+
+def test_several_diagnoses_are_all_cases(matcher, tmp_path):
+    frame = cohort_table()
+    frame.loc[:9, "Group"], frame.loc[10:19, "Group"] = "Unhealthy", "Stage 2"
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    assert study_of(matcher, tmp_path / "t.csv").samples["case"].sum() == 40
+
+
+def test_labels_find_their_samples_in_any_spelling(matcher, tmp_path):
+    frame = cohort_table()
+    frame.drop(columns="Group").to_csv(tmp_path / "t.csv", index=False)
+    labels = frame[["Sample", "Group"]].replace({"S1": "s1", "S2": "S-02", "S3": "another"})
+    labels.to_csv(tmp_path / "labels.csv", index=False)
+    study = study_of(matcher, tmp_path / "t.csv", labels=(tmp_path / "labels.csv",)).labelled()
+    assert list(study.samples["label"]) == list(frame["Group"].drop(3))
+    assert study.left_out.to_numpy().tolist() == [["t.csv", "S3", "no label"]]
+
+
+def test_a_model_holds_no_patients_level_and_keeps_the_one_it_replaces(demo, cli, tmp_path):
+    fit = ["cohort", "fit", tmp_path / "t.csv", "--label", "Group", "--control", "Healthy"]
+    (frame := cohort_table(size=40)).to_csv(tmp_path / "t.csv", index=False)
+    assert "replaces" not in cli(*fit, "--name", "twice")[1]
+    path = demo.home / "models" / "cohort" / "twice.safetensors"
+    stored = np.concatenate([array.ravel() for array in load_file(path).values()])
+    assert not np.isin(frame.iloc[:, 4:].to_numpy(), stored).any()
+    assert path.stat().st_mode & 0o077 == 0
+
+    first = path.read_bytes()
+    cohort_table(1).to_csv(tmp_path / "t.csv", index=False)
+    assert "kept as 'twice.1'" in cli(*fit, "--name", "twice")[1]
+    assert path.with_name("twice.1.safetensors").read_bytes() == first != path.read_bytes()
+
+
+@given(st.integers(0, 99), st.sampled_from([np.exp, np.negative]), st.sampled_from([0.0, -np.inf]))
+def test_smoothed_ranges_score_as_the_ranks_do(seed, scale, undetected):
+    levels = scale(np.random.default_rng(seed).normal(size=(60, 3)))
+    levels[:, 2] = np.where(np.arange(60) < 20, undetected, abs(levels[:, 2]))
+    exact, smooth = Ranges.of(levels), Ranges.smoothed(levels)
+    assert (smooth.quantiles[1:] >= smooth.quantiles[:-1]).all()
+    assert np.abs(exact.scores(levels) - smooth.scores(levels)).mean() < 0.12

@@ -166,3 +166,11 @@ def test_the_importer_never_replaces_what_a_user_made(kg, monkeypatch):
     write(kg, "CREATE (:Note)")
     assert kg.ingest.hmdb(SAMPLE).method == "bolt"
     assert write(kg, "MATCH (n:Note) RETURN count(n)") == [[1]]
+
+
+@pytest.mark.parametrize(
+    "filler", ["<a/>" * 2_100_000, '<a b="" c="" d="" e=""/>' * 450_000], ids=["tags", "attributes"]
+)
+def test_a_record_of_millions_of_empty_elements_is_refused(kg, tmp_path, filler):
+    with pytest.raises(medkg.InputError, match="limit of 2,000,000 tags and attributes"):
+        kg.ingest.hmdb(export(tmp_path / "x.xml", metabolite(1, extra=filler)))

@@ -126,7 +126,7 @@ def test_scores_and_ranks_equal_pykeens(name, norm):
         assert ours[metric] == pytest.approx(theirs.get_metric(f"tail.realistic.{key}"))
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if MODEL_CLASSES[name].has_inverse])
+@pytest.mark.parametrize("name", MODELS)
 def test_without_reciprocals_both_directions_score_alike(name):
     model = MODEL_CLASSES[name](RELATIONS, replace(Recipe(name, SIZE), reciprocal=False))
     vectors = torch.randn(ENTITIES, SIZE)

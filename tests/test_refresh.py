@@ -4,6 +4,8 @@ import signal
 import zipfile
 from dataclasses import replace
 from datetime import datetime
+from itertools import pairwise
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -18,7 +20,7 @@ from medkg.images import content_hash
 from medkg.jobs import schedule
 from medkg.spaces.registry import find_space
 from medkg.spaces.runs import Run
-from tests.helpers import grouped_triples, medkg_process, table, write
+from tests.helpers import grouped_triples, medkg_process, node, table, write
 
 PLAIN = medkg.Recipe(model="rotate", dimension=32, epochs=15)
 JOINT = medkg.Recipe(dimension=32, epochs=12, fusion="joint")
@@ -140,7 +142,7 @@ def test_a_run_of_format_1_and_its_graph_still_open(kg, tmp_path):
 
 
 def test_a_query_in_flight_keeps_its_generation(kg, tmp_path, monkeypatch):
-    monkeypatch.setattr("medkg.spaces.registry._PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("medkg.spaces.cleanup._PATIENCE_SECONDS", 0.2)
     load(kg, tmp_path)
     brief = replace(PLAIN, epochs=1)
     kg.embed(recipe=brief)
@@ -154,7 +156,7 @@ def test_a_query_in_flight_keeps_its_generation(kg, tmp_path, monkeypatch):
 
 
 def test_a_failed_or_locked_run_does_not_end_the_schedule(kg, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(schedule, "_wait_for", lambda *_: None)
+    monkeypatch.setattr(schedule, "_wait_until", lambda *_: None)
     load(kg, tmp_path)
     manifest = kg.home / "runs" / kg.embed(recipe=replace(PLAIN, epochs=1)).run / "run.json"
     write(kg, ADD, id="new", smiles=None)
@@ -184,32 +186,32 @@ def test_a_failed_or_locked_run_does_not_end_the_schedule(kg, cli, tmp_path, mon
 
 @given(st.sets(st.integers(0, 7), min_size=1), st.none() | st.integers(1, 28), st.integers(1, 28))
 def test_days_are_read_as_cron_reads_them(weekdays, day, today):
-    trigger = schedule.cron_trigger(f"30 2 {day or '*'} * {','.join(map(str, weekdays))}")
+    cron = f"30 2 {day or '*'} * {','.join(map(str, weekdays))}"
     now = datetime(2030, 1, today, 12).astimezone()
     later = [datetime.fromordinal(now.toordinal() + i) for i in range(1, 9)]
     due = next(d for d in later if d.day == day or {d.isoweekday(), d.isoweekday() % 7} & weekdays)
-    assert trigger.get_next_fire_time(None, now).replace(tzinfo=None) == due.replace(
-        hour=2, minute=30
-    )
+    assert schedule.next_time(cron, now).replace(tzinfo=None) == due.replace(hour=2, minute=30)
 
 
-@pytest.mark.parametrize("cron", ["", "* * *", "61 * * * *", "* * * * 8", "0 0 31 2 *"])
+@pytest.mark.parametrize(
+    "cron", ["", "* * *", "61 * * * *", "* * * * 8", "0 0 31 2 *", "@reboot", "* * * * * *"]
+)
 def test_a_bad_schedule_is_refused(cron):
     with pytest.raises(medkg.InputError, match="not a usable cron expression"):
-        schedule.cron_trigger(cron)
+        schedule.next_time(cron, datetime.now().astimezone())
 
 
-def test_a_backup_restores_the_same_searches(local_kg, tmp_path):
+def test_a_backup_restores_the_same_searches(local_kg, tmp_path, monkeypatch):
     kg = local_kg
     load(kg, tmp_path)
-    kg.embed(recipe=replace(JOINT, epochs=2))
+    backed_up = kg.embed(recipe=replace(JOINT, epochs=2)).run
     searches = [
         lambda g: g.similar("m0_0"),
         lambda g: g.similar(smiles="CCO"),
         lambda g: g.predict("m1_1", "r1"),
     ]
     expected, path = [search(kg) for search in searches], tmp_path / "backup.zip"
-    assert kg.db.backup(path).graph
+    assert kg.db.backup(path).graph and path.stat().st_mode & 0o077 == 0
     write(kg, "MATCH (n:Entity {id: 'm0_0'}) DETACH DELETE n")
     with pytest.raises(medkg.InputError, match="exists already"):
         kg.db.backup(path)
@@ -219,7 +221,20 @@ def test_a_backup_restores_the_same_searches(local_kg, tmp_path):
     for file, message in ((cut, "not a whole"), (newer, "newer medkg"), (path, "pass --replace")):
         with pytest.raises(medkg.InputError, match=message):
             kg.db.restore(file)
+
+    # The job after a killed restore deletes the runs that it left, and no others.
+    kg.spaces.drop("default")
+    current = kg.embed(recipe=replace(PLAIN, epochs=1)).run
+    folders = [kg.home / "runs" / run for run in (backed_up, current)]
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(kg._database.server, "replace_database", Mock(side_effect=KeyboardInterrupt))
+        kg.db.restore(path, replace=True)
+    assert [folder.exists() for folder in folders] == [True, True]
+    assert kg.refresh().outcome == "unchanged"
+    assert [folder.exists() for folder in folders] == [False, True]
+
     kg.db.restore(path, replace=True)
+    assert [folder.exists() for folder in folders] == [True, False]
     assert all(search(kg).equals(rows) for search, rows in zip(searches, expected, strict=True))
 
     status = kg.db.status()
@@ -234,3 +249,87 @@ def test_a_backup_restores_the_same_searches(local_kg, tmp_path):
 
 def test_killed_jobs_leave_a_whole_space(local_kg, tmp_path):
     assert survive_kills(local_kg, tmp_path, kills=3, server_every=3) == []
+
+
+@pytest.mark.parametrize(
+    ("cron", "due"),
+    [
+        ("0 */24 * * *", "2030-01-02 00:00"),
+        ("@midnight", "2030-01-02 00:00"),
+        ("*/60 * * * *", "2030-01-01 13:00"),
+        ("@annually", "2031-01-01 00:00"),
+        ("0 3 * * SAT-SUN", "2030-01-05 03:00"),
+        ("0 3 * * 0-0", "2030-01-06 03:00"),
+    ],
+)
+def test_what_cron_accepts_is_accepted(cron, due):
+    assert f"{schedule.next_time(cron, datetime(2030, 1, 1, 12).astimezone()):%F %R}" == due
+
+
+def test_small_edits_add_up_until_the_vector_moves(kg, tmp_path):
+    load(kg, tmp_path)
+    members = [f"m{group}_{member}" for group in range(6) for member in range(12)]
+    kg.ingest.triples(table(tmp_path / "hub.tsv", *((m, "r0", "hub") for m in members[:50])))
+    kg.embed(recipe=PLAIN)
+    add = "MATCH (m:Entity {id: $id}), (t:Entity {id: 'hub'}) CREATE (m)-[:R0]->(t)"
+    vectors = [served(kg)["hub"]]
+    for member in members[50:56]:  # each is 2% of the hub's facts
+        write(kg, add, id=member)
+        assert kg.refresh().outcome == "updated"
+        vectors.append(served(kg)["hub"])
+    assert [after != before for before, after in pairwise(vectors)] == [False, False, True] * 2
+
+
+def test_content_set_in_cypher_is_learned(kg, tmp_path):
+    load(kg, tmp_path)
+    kg.embed(recipe=replace(JOINT, epochs=2, fusion="learned"))
+    before = served(kg)["t0_0"]
+    write(kg, "MATCH (n:Entity {id: 't0_0'}) SET n.smiles = 'CCO', n.image = 'my scan.png'")
+    (result,) = kg.refresh(force=True).spaces
+    assert result.changes["changed_entities"] == 1 and served(kg)["t0_0"] != before
+    assert node(kg, "t0_0")["has_modality"] == ["smiles"]
+
+
+def test_a_warm_retraining_validates_only_on_facts_that_are_new(kg, tmp_path, monkeypatch):
+    from medkg.spaces import learning
+
+    runs, real = [], learning.train
+
+    def train(data, *arguments):
+        runs.append((data, real(data, *arguments)))
+        return runs[-1][1]
+
+    monkeypatch.setattr(learning, "train", train)
+    triples = grouped_triples(groups=28)
+    old = [triple for triple in triples if int(triple[2][1:].split("_")[0]) < 14]
+    kg.ingest.triples(table(tmp_path / "t.tsv", *old))
+    kg.embed(recipe=medkg.Recipe("rotate", dimension=16))
+    kg.refresh(full=True)
+    (first, cold), (second, warm) = runs
+    assert len(first.valid) >= 50 and not len(second.valid)
+    assert warm.schedule.step == cold.schedule.step
+
+    kg.ingest.triples(table(tmp_path / "t.tsv", *triples))
+    assert kg.refresh().outcome == "retrained"
+    ids = Run(kg.home, find_space(kg._database, "default")).ids
+    valid = {ids[head] for head in runs[2][0].valid[:, 0]}
+    assert len(valid) >= 40 and not valid & {head for head, _, _ in old}
+
+
+def test_a_lagging_read_does_not_delete_the_new_run(kg, tmp_path, monkeypatch):
+    """A cluster's follower answers reads from before the space pointed at its new run."""
+    from medkg.database.connection import Database
+
+    load(kg, tmp_path)
+    real = Database.read
+
+    def lagging(database, query, /, **parameters):
+        if "schema.generations" in query:
+            query = "MATCH (schema:MedkgSchema) UNWIND schema.generations AS run RETURN run"
+        return real(database, query, **parameters)
+
+    monkeypatch.setattr(Database, "read", lagging)
+    run = kg.embed(recipe=replace(PLAIN, epochs=1)).run
+    assert (kg.home / "runs" / run).exists() and "m0_0" in served(kg)
+    with kg._database.session("READ") as session:
+        assert session._config.bookmark_manager.get_bookmarks()

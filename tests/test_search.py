@@ -263,11 +263,11 @@ def test_search_by_id_prefix_or_typing_error(demo, text, first):
     assert found[:1] == [first] * bool(first)
 
 
-@pytest.mark.parametrize("most_scanned", [0, 100], ids=["as a hub", "in one pass"])
+@pytest.mark.parametrize("facts_per_query", [0, 100], ids=["as a hub", "in one pass"])
 def test_a_description_lists_each_fact_once_by_relation_and_side(
-    kg, tmp_path, monkeypatch, most_scanned
+    kg, tmp_path, monkeypatch, facts_per_query
 ):
-    monkeypatch.setattr(links, "_MOST_SCANNED", most_scanned)
+    monkeypatch.setattr(links, "_FACTS_PER_QUERY", facts_per_query)
     rows = [("m", "NEAR", "m"), ("m", "NEAR", "z"), ("a", "NEAR", "m"), ("b", "OWNS", "m")]
     kg.ingest.triples(table(tmp_path / "t.tsv", *rows[::-1]))
     write(kg, "MATCH (n:Entity {name: 'm'}) CREATE (n)-[:NEAR]->(:Note {id: 'mine'})")

@@ -131,3 +131,47 @@ def test_a_closed_graph_says_so(own_server):
     own_server.close()
     with pytest.raises(medkg.DatabaseError, match="closed"):
         own_server.cypher("RETURN 1")
+
+
+ENDLESS = """RETURN reduce(s = 0, x IN range(1, 2000000000) |
+  s + reduce(t = 0, y IN range(1, 1000) | t + (x + y) % 2))"""
+
+
+def test_a_query_that_never_yields_hangs_neither_its_caller_nor_a_backup(
+    own_home, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("medkg.database.server._STOP_SECONDS", 8, raising=False)
+    own_home.ingest.triples(table(tmp_path / "t.tsv", ("a", "r", "b")))
+    with pytest.raises(medkg.InputError, match="past its limit of 1 s"):
+        own_home.cypher(ENDLESS, time_limit=1)
+    stuck = own_home.db.status().pid
+    assert own_home.db.backup(tmp_path / "backup.zip").graph
+    assert not is_alive(stuck) and facts(own_home) == {("a", "R", "b"): ["t"]}
+
+
+def test_an_entity_is_described_among_thousands_of_relations(kg, tmp_path, monkeypatch):
+    rows = [("hub", f"r{i}", f"t{i % 40}") for i in range(300)]
+    kg.ingest.triples(table(tmp_path / "t.tsv", *rows, ("t1", "r1", "hub"), ("hub", "r1", "hub")))
+    queries, read = [], kg._database.read
+    monkeypatch.setattr(kg._database, "read", lambda q, **p: queries.append(q) or read(q, **p))
+    page = kg.describe("hub")
+    counts = {(name, out): count for name, out, count in page.relations.to_numpy()}
+    assert counts == {(f"R{i}", True): 1 for i in range(300)} | {("R1", True): 2, ("R1", False): 2}
+    assert len(page.facts) == 302
+    assert sum(map(len, queries)) < 3000, "the queries must not grow with the number of relations"
+
+
+def test_the_home_and_its_models_are_the_owners_alone(tmp_path):
+    (old := tmp_path / "old" / "models" / "cohort" / "m.safetensors").parent.mkdir(parents=True)
+    old.touch()
+    old.chmod(0o644), (tmp_path / "old").chmod(0o755)
+    homes = [medkg.connect(tmp_path / name).home for name in ("old", "new")]
+    assert [path.stat().st_mode & 0o777 for path in (*homes, old)] == [0o700, 0o700, 0o600]
+
+
+def test_a_home_that_cannot_be_written_is_a_medkg_error(tmp_path):
+    path = table(tmp_path / "t.tsv", ("a", "r", "b"))
+    kg = medkg.connect(path / "home", uri="")  # no folder can be made there, even by root
+    for call in (kg.db.start, kg.counts, lambda: kg.ingest.triples(path)):
+        with pytest.raises(medkg.MedkgError, match=r"t\.tsv/home.*cannot be used"):
+            call()

@@ -21,7 +21,7 @@ from medkg.embeddings.recipe import MODELS, RunOptions
 from medkg.embeddings.sampling import Sampler
 from medkg.embeddings.trainer import Trainer, TrainingData
 from medkg.progress import silent
-from tests.helpers import grouped_triples, split_folder, table
+from tests.helpers import REPORTED, grouped_triples, split_folder, table
 
 CPU = torch.device("cpu")
 SMALL = Recipe(model="rotate", dimension=32)
@@ -280,3 +280,39 @@ def test_encoding_resumes_and_is_cached_by_content(tmp_path, monkeypatch):
         result = encoding.encode_contents(contents, Recipe(), CPU, tmp_path, None, silent)
     assert encoded == ["C", "CC", "CCC", "bad!"]
     assert result.features["smiles"].rows.tolist() == [0, 1, -1, 2, 0, -1]
+
+
+def test_reversed_and_twin_triples_are_reported_as_leaks(offline, cli, tmp_path):
+    options = ["--model", "rotate", "--dimension", 8, "--epochs", 1]
+    result = json.loads(
+        cli("evaluate", REPORTED / "inverse-leak-unreported", *options, "--json")[1]
+    )
+    assert (result["leaked_triples"], result["reversed_triples"]) == (61, 61)
+
+    pairs = [(f"a{i}", f"b{i % 7}") for i in range(20)]
+    treats, cures = ([(h, name, t) for h, t in pairs] for name in ("treats", "cures"))
+    table(tmp_path / "train.tsv", *treats, *cures[3:])
+    table(tmp_path / "valid.tsv", cures[0])
+    table(tmp_path / "test.tsv", *cures[1:3], ("a0", "cures", "b5"))
+    assert "Warning: 2 of the 3 test triples leak" in cli("evaluate", tmp_path, *options)[1]
+
+
+def test_held_out_splits_follow_the_training_files_column_order(offline):
+    brief = Recipe("rotate", dimension=8, epochs=1)
+    result = offline.evaluate(REPORTED / "head-tail-relation-order", recipe=brief)
+    assert result.relations.keys() == {"part_of", "kind_of"}
+
+
+@pytest.mark.parametrize("name", ["transh", "transr", "transd", "quate", "ermlp"])
+def test_a_model_learns_without_reciprocal_relations(offline, folder, name):
+    result = offline.evaluate(folder, model=name, recipe=replace(SMALL, reciprocal=False))
+    assert min(result.head["mrr"], result.tail["mrr"]) > 0.3
+
+
+def test_the_seed_reaches_a_gpus_generators(monkeypatch):
+    from medkg.embeddings.devices import seeded
+
+    seeds = []
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", seeds.append)
+    with seeded(7, torch.device("cuda")):
+        assert (seeds, torch.initial_seed()) == ([7], 7)

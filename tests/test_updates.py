@@ -188,8 +188,47 @@ def test_a_killed_load_blocks_embedding_until_it_is_run_again(kg, tmp_path):
     process.kill()
     process.communicate()
     kg.ingest.triples(table(tmp_path / "other.tsv", ("h0", "r", "t0")), source="big")
+    (tmp_path / "b").mkdir()
+    for source in (None, "big"):
+        kg.ingest.triples(table(tmp_path / "b" / "big.tsv", ("h0", "r", "t0")), source=source)
     with pytest.raises(medkg.DatabaseError, match=r"incomplete.*big\.tsv"):
         kg.embed()
     assert 0 < kg.ingest.triples(big).added["facts"] < count
     assert kg.export.triples(tmp_path / "out.parquet") == count
     assert not any((kg.home / "staging").iterdir())
+
+
+def test_a_merge_keeps_what_the_user_put_on_both_sides(kg, load):
+    load(metabolite(1, 2018, ["a"]), metabolite(2, 2018, ["a", "b", "c"]))
+    write(
+        kg,
+        """MATCH (one {id: $one})-[kept:HAS_DISEASE]->(a), (two {id: $two})-[twin:HAS_DISEASE]->(a),
+              (two)-[lone:HAS_DISEASE]->({id: 'disease:b'})
+        SET one.note = 'first', two.note = 'second', one.same = 1, two.same = 1, two.aliases = ['Pet'],
+            kept.why = 'x', twin.why = 'y', twin.seen = true, lone.why = 'z'
+        CREATE (s:Sample)-[:HAS {mg: 1}]->(one), (s)-[:HAS {mg: 2}]->(two)""",
+        one=ONE,
+        two=TWO,
+    )
+    load(metabolite(1, 2021, ["a"], secondary=[2]))
+    merged = node(kg, ONE)
+    assert (merged["note"], merged[f"note_{TWO}"], merged["same"]) == ("first", "second", 1)
+    assert f"same_{TWO}" not in merged and kg.find("Pet").id == ONE
+    assert dict(write(kg, "MATCH ()-[r:HAS_DISEASE]->(d) RETURN d.name, r {.*}")) == {
+        "a": {"sources": ["hmdb"], "why": "x", f"why_{TWO}": "y", "seen": True},
+        "b": {"why": "z"},
+    }
+    assert write(kg, "MATCH (:Sample)-[r]->() RETURN r.mg ORDER BY r.mg") == [[1], [2]]
+
+
+def test_hmdb_corrections_reach_undated_records_and_mentioned_entities(kg, load):
+    def pathway(name):
+        return tag("pathways", tag("pathway", tag("name", name), tag("smpdb_id", "SMP00001")))
+
+    load(metabolite(1, name="Glucoze"), metabolite(2, 2020, extra=pathway("Glycolisis")))
+    load(metabolite(1, name="Glucose"), metabolite(2, 2021, extra=pathway("Glycolysis")))
+    load(metabolite(2, 2019, extra=pathway("Outdated")))
+    assert [node(kg, key)["name"] for key in (ONE, "pathway:SMP0000001")] == [
+        "Glucose",
+        "Glycolysis",
+    ]

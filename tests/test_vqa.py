@@ -11,7 +11,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageOps
 
 import medkg
 from medkg.images import read_image
@@ -20,63 +20,14 @@ from medkg.vqa.network import Network, Sizes
 from medkg.vqa.packing import pack, rows_of
 from medkg.vqa.questions import read_questions
 from tests.helpers import table, wipe, write
+from tests.organs import FUNCTION, picture_of, write_organ_dataset
 
 SMALL = medkg.VqaRecipe(width=64, depth=1, views=1, epochs=40, learning_rate=4e-3)
-ORGANS = {
-    "Heart": ("ellipse", "promote blood flow", "Circulatory System"),
-    "Lung": ("rectangle", "breathe", "Respiratory System"),
-    "Bladder": ("pieslice", "store urine", "Urinary System"),
-}
-FUNCTION = "What is the function of the organ in this picture?"
-
-
-def drawn(organ, seed):
-    x, y, size = np.random.default_rng(seed).integers((10, 10, 60), (50, 50, 75)).tolist()
-    picture, shape = Image.new("L", (128, 128)), ORGANS[organ][0]
-    getattr(ImageDraw.Draw(picture), shape)(
-        [x, y, x + size, y + size], *[20, 110] * (shape == "pieslice"), fill=255
-    )
-    return picture, [x, y, size, size]
-
-
-def questions_on(organ):
-    def asked(text, answer, tail="ktail"):
-        return {
-            "question": text,
-            "answer": answer,
-            "base_type": "kvqa",
-            "triple": ["vhead", "_", tail],
-        }
-
-    _, function, system = ORGANS[organ]
-    yield {"question": "Which organ is this?", "answer": organ, "base_type": "vqa"}
-    yield asked(FUNCTION, function.capitalize())
-    yield asked(f"Which organ in the picture belongs to the {system.lower()}?", organ, system)
-    for other, (_, does, _) in ORGANS.items():
-        yield asked(
-            f"Is there an organ here that can {does}?", "Yes" if other == organ else "No", does
-        )
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder, seeds = tmp_path_factory.mktemp("organs"), iter(range(99))
-    for split, count in (("train", 6), ("validate", 2), ("test", 2)):
-        rows = []
-        for organ, seed in zip([*ORGANS] * count, seeds, strict=False):
-            (place := folder / "imgs" / f"{split}{len(rows) // 6}").mkdir(parents=True)
-            picture, box = drawn(organ, seed)
-            picture.save(place / "source.png")
-            (place / "detection.json").write_text(json.dumps([{organ: box}]))
-            rows += [row | {"img_name": f"{place.name}/source.png"} for row in questions_on(organ)]
-        (folder / f"{split}.json").write_text(json.dumps(rows))
-    facts = [
-        (organ, relation, about[i])
-        for organ, about in ORGANS.items()
-        for i, relation in ((1, "has function"), (2, "belongs to"))
-    ]
-    table(folder / "facts.tsv", *facts, ("Pneumonia", "has symptom", "cough, fever"))
-    return folder
+    return write_organ_dataset(tmp_path_factory.mktemp("organs"))
 
 
 @pytest.fixture(scope="module")
@@ -86,10 +37,6 @@ def trained(scratch_graph, folder):
     assert scratch_graph.vqa.train(folder, recipe=SMALL).model == "default"
     yield scratch_graph
     shutil.rmtree(scratch_graph.home / "models")
-
-
-def picture_of(folder, organ):
-    return folder / "imgs" / f"test{list(ORGANS).index(organ)}" / "source.png"
 
 
 def test_a_name_needs_no_handedness_but_keeps_to_one_that_is_given(kg, tmp_path):
@@ -154,11 +101,33 @@ def test_answers_follow_edits_with_no_training(trained, folder):
             trained,
             "MATCH (b:Entity {id: 'Bladder'}), (v:Entity {id: 'store urine'}) SET b.name = 'Bladder' CREATE (b)-[:HAS_FUNCTION]->(v)",
         )
-    trained.refresh(full=True)
-    with pytest.raises(medkg.NotFoundError, match="medkg vqa train DIR --name default"):
-        ask(FUNCTION)
-    trained.spaces.rollback("mkgm")
-    assert ask(FUNCTION).answer.lower() == "store urine"
+
+
+def test_a_model_outlives_every_retraining_of_its_space(trained, folder):
+    questions = [FUNCTION, "Is there an organ here that can store urine?"]
+
+    def answers():
+        pictured = [trained.vqa.ask(text, picture_of(folder, "Bladder")) for text in questions]
+        return [*pictured, trained.vqa.ask("Which organ stores urine?")]
+
+    trained.refresh()
+    before = answers()
+    for _ in range(3):  # the third clears the generation that the model learned
+        assert trained.refresh("mkgm", full=True, force=True).outcome == "retrained"
+        after = answers()
+        assert [a.answer for a in after] == [a.answer for a in before]
+        assert [a.confidence for a in after] == pytest.approx(
+            [a.confidence for a in before], abs=0.02
+        )
+    assert after[2].model == "default"
+
+
+def test_an_image_question_that_is_negated_or_cut_short_is_declined(trained, folder):
+    lung = picture_of(folder, "Lung")
+    assert (
+        "negation 'not in'" in trained.vqa.ask("Which organ is not in this picture?", lung).reason
+    )
+    assert "too long" in trained.vqa.ask("Look at it. " * 30 + FUNCTION, lung).reason
 
 
 def test_a_strange_picture_or_no_database_gives_no_answer(trained, folder, tmp_path):
@@ -246,7 +215,7 @@ def test_words_alone_use_the_retriever_where_there_is_one(trained):
     [
         ("What illnesses is dextrose tied to?", "HAS_DISEASE", "Diabetes mellitus"),
         ("which compounds take part in the UREA CYCLE", "HAS_PATHWAY", "Ornithine"),
-        ("In which body fluids can cholestrol be measured?", "HAS_BIOSPECIMEN_LOCATION", "Blood"),
+        ("In which body fluids can cholesterol be measured?", "HAS_BIOSPECIMEN_LOCATION", "Blood"),
     ],
 )
 def test_words_alone_need_no_training(demo, question, relation, item):

@@ -10,6 +10,7 @@ from medkg.errors import (
     LockedError,
     MedkgError,
     NotFoundError,
+    StorageError,
     TrainingError,
 )
 
@@ -57,6 +58,7 @@ __all__ = [
     "Recipe",
     "RefreshReport",
     "SpaceRefresh",
+    "StorageError",
     "TrainingError",
     "VqaEvaluation",
     "VqaRecipe",

@@ -28,6 +28,10 @@ class LockedError(MedkgError):
     """Another writer holds the lease."""
 
 
+class StorageError(MedkgError):
+    """A file or folder, such as the home, cannot be read or written."""
+
+
 class TrainingError(MedkgError):
     """An encoder or a training run failed. Nothing was published."""
 

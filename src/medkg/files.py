@@ -1,17 +1,40 @@
-"""Writing a file so that a reader, or a crash, finds all of it or none."""
+"""Writing files whole or not at all, and keeping what is stored from the machine's other users."""
 
 import secrets
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_OTHER_USERS = stat.S_IRWXG | stat.S_IRWXO
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A name to write to, which becomes `path` if the block succeeds."""
+def replacing(path: Path, private: bool = False) -> Iterator[Path]:
+    """Give a name to write to, which becomes `path` if the block succeeds.
+
+    Only its owner can read a `private` file.
+    """
     unfinished = path.with_name(f".{secrets.token_hex(8)}.unfinished")
     try:
+        if private:
+            unfinished.touch(0o600)
         yield unfinished
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)
+
+
+def secure_home(home: Path) -> None:
+    """Create the home if need be, and make it and its models the owner's alone."""
+    with suppress(OSError):  # a call that needs to write there reports the cause
+        home.mkdir(0o700, parents=True, exist_ok=True)
+        for path in (home, *home.glob("models/*/*.safetensors")):
+            make_private(path)
+
+
+def make_private(path: Path) -> None:
+    """Take all rights from other users, unless it is a folder such as /tmp that all of them use."""
+    mode = path.stat().st_mode
+    if mode & _OTHER_USERS and not mode & stat.S_ISVTX:
+        path.chmod(stat.S_IMODE(mode) & ~_OTHER_USERS)

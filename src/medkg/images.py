@@ -13,13 +13,16 @@ from PIL import Image, ImageOps
 from medkg.errors import InputError
 from medkg.files import replacing
 
+# Such a file starts with the marker, or with a tag of group 2 or 8 in either byte order.
+_DICOM_WITHOUT_PREAMBLE = (b"DICM", b"\x02\x00", b"\x08\x00", b"\x00\x08")
+
 
 def read_image(path: Path) -> Image.Image:
     """A JPEG, PNG or DICOM picture as it is meant to be seen: upright 8-bit RGB."""
     try:
         with path.open("rb") as file:
-            is_dicom = file.read(132)[128:] == b"DICM"
-        if is_dicom:
+            start = file.read(132)
+        if start[128:] == b"DICM" or start.startswith(_DICOM_WITHOUT_PREAMBLE):
             return _read_dicom(path)
         with Image.open(path, formats=("JPEG", "PNG")) as opened:
             image = ImageOps.exif_transpose(opened)
@@ -35,33 +38,13 @@ def read_image(path: Path) -> Image.Image:
 
 
 def _read_dicom(path: Path) -> Image.Image:
-    from pydicom import dcmread
-    from pydicom.pixels import processing as pixels
+    from medkg.dicom import read_dicom
 
     try:
-        data = dcmread(path)
-        frames = int(data.get("NumberOfFrames") or 1)
-        if frames > 1:
-            raise ValueError(f"it holds {frames} frames: save the one to ask about")
-        if data.Rows * data.Columns > (Image.MAX_IMAGE_PIXELS or np.inf):
-            raise ValueError(f"it has over {Image.MAX_IMAGE_PIXELS:,} pixels")
-        values, shown = data.pixel_array, data.PhotometricInterpretation
-        if shown == "PALETTE COLOR":
-            values = pixels.apply_color_lut(values, data)[..., :3]
-        if values.ndim == 3:
-            return _scaled(values, 0, max(values.max(), 255))
-        # Two values beyond any pixel go through the window too, and come out as its ends.
-        rescaled = pixels.apply_modality_lut(values, data)
-        if data.get("WindowWidth") and data.get("WindowCenter") is not None:
-            windowed = pixels.apply_windowing(np.append(rescaled, [-1e12, 1e12]), data)
-            values, ends = windowed[:-2].reshape(values.shape), windowed[-2:]
-        else:
-            values = pixels.apply_voi(rescaled, data)
-            ends = np.array([values.min(), values.max()], float)
+        return _scaled(*read_dicom(path, Image.MAX_IMAGE_PIXELS or np.inf)).convert("RGB")
     except Exception as error:  # pydicom and its decoders share no base
         reason = " ".join(str(error).split())
         raise InputError(f"{path}: not a readable DICOM image ({reason})") from error
-    return _scaled(values, *(ends[::-1] if shown == "MONOCHROME1" else ends)).convert("RGB")
 
 
 def _scaled(values: NDArray[Any], black: float, white: float) -> Image.Image:

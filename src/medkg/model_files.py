@@ -3,7 +3,11 @@
 import json
 import os
 import re
-from dataclasses import dataclass
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -43,10 +47,29 @@ class ModelFile:
     def save(self, arrays: Arrays, description: dict[str, Any]) -> None:
         text = json.dumps({"format_version": self.version, **description})
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(self.path) as unfinished:
+        with replacing(self.path, private=True) as unfinished:
             unfinished.write_bytes(save(arrays, {"medkg": text}))
 
+    def keep_copy(self) -> str | None:
+        """Copy the model that has this name, if there is one, and return the copy's name."""
+        if not self.stamp:
+            return None
+        copies = (replace(self, name=f"{self.name[:72]}.{number}") for number in count(1))
+        copy = next(copy for copy in copies if not copy.stamp)
+        with replacing(copy.path, private=True) as unfinished:
+            shutil.copyfile(self.path, unfinished)
+        return copy.name
+
+    def description(self) -> dict[str, Any]:
+        with self._open() as (_, description):
+            return description
+
     def load(self) -> tuple[Arrays, dict[str, Any]]:
+        with self._open() as (file, description):
+            return {key: file.get_tensor(key) for key in file.keys()}, description  # noqa: SIM118
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[Any, dict[str, Any]]]:
         if not self.stamp:
             others = ", ".join(model_names(self.home, self.kind))
             raise NotFoundError(
@@ -58,7 +81,7 @@ class ModelFile:
                 description = json.loads(file.metadata()["medkg"])
                 if description.pop("format_version") > self.version:
                     raise InputError(f"{self.path} was written by a newer medkg: upgrade medkg")
-                return {key: file.get_tensor(key) for key in file.keys()}, description  # noqa: SIM118
+                yield file, description
         except (SafetensorError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{self.path} is damaged: run `{self.made_by}` again") from error
 

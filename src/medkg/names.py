@@ -48,3 +48,21 @@ def parse_kind(name: str) -> Kind:
     if kind := find_kind(name):
         return kind
     raise InputError(f"unknown kind {name!r}: use one of {', '.join(Kind)}")
+
+
+def is_hmdb_accession(label: str) -> bool:
+    return (padded_accession(label) or "").startswith("HMDB")
+
+
+def implied_kind(label: str) -> Kind:
+    """Return the kind that an id such as `disease:Gout` or `HMDB0000122` states."""
+    if is_hmdb_accession(label):
+        return Kind.METABOLITE
+    prefix, colon, _ = label.partition(":")
+    return (colon and find_kind(prefix)) or Kind.CONCEPT
+
+
+def implied_name(label: str) -> str:
+    """`disease:Gout` is called Gout."""
+    prefix, _, rest = label.partition(":")
+    return rest.lstrip(":") if rest.lstrip(":") and find_kind(prefix) else label

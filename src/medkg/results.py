@@ -21,6 +21,7 @@ class LoadReport:
     changed: Counter[str] = field(default_factory=Counter)
     removed: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)  # choices made in reading, to be checked
     method: str = "bolt"
     seconds: dict[str, float] = field(default_factory=dict)
 
@@ -66,7 +67,8 @@ class Evaluation:
     cold: dict[str, float] | None
     relations: dict[str, dict[str, float]]
     unseen_triples: int  # ranked like the rest, though training never saw one of their parts
-    leaked_triples: int  # in the training split too
+    leaked_triples: int  # in the training split too: as they are, reversed, or in a twin relation
+    reversed_triples: int  # of those, the ones that it has in reverse
     modalities: list[str]
     device: str
     steps: int
@@ -130,6 +132,7 @@ class VqaTraining:
     steps: int
     validation: VqaEvaluation
     seconds: dict[str, float]
+    previous_model: str | None = None  # the name under which the model that it replaced is kept
 
 
 @dataclass(frozen=True)

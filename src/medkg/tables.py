@@ -6,6 +6,7 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -26,7 +27,8 @@ _CHUNK_ROWS = 65_536
 _WORKBOOK = re.compile(r"(.+\.(?:xlsx|xlsm|xls|ods))(?:#(.+))?", re.IGNORECASE)
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f]"
 # What a spreadsheet would run as a formula; a plain signed number is harmless.
-_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*(e[+-]?\d+)?$)")
+# A cell that looks guarded already is guarded again, so that reading can undo it.
+_FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?![\d.]*(e[+-]?\d+)?$))")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
@@ -43,8 +45,12 @@ class TextTable:
     lines: pa.ChunkedArray  # each row's line in the file, or its number in Parquet
     titles: int = 0  # rows of text above the table
 
+    @property
+    def is_parquet(self) -> bool:
+        return _is_parquet(self.path)
+
     def place(self, row: int) -> str:
-        unit = "row" if _is_parquet(self.path) else "line"
+        unit = "row" if self.is_parquet else "line"
         return f"{self.path}, {unit} {self.lines[row].as_py()}"
 
 
@@ -69,6 +75,13 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> TextTable:
         if row >= 0:
             raise InputError(f"{table.place(row)}: holds a control character, so it is not text")
     return table
+
+
+def first_lines(path: Path) -> list[str]:
+    """Return the start of a text file. Whatever is wrong with it is left for `read_table`."""
+    with suppress(OSError, EOFError, zlib.error, UnicodeDecodeError), _open(path) as file:
+        return file.read(1 << 14).splitlines()
+    return []
 
 
 def _reason(error: Exception) -> str:
@@ -117,6 +130,8 @@ def _fit(
 ) -> tuple[bool, int]:
     """Best is a separator that yields a header, then the one that splits most lines alike."""
     rows = [next(csv.reader([line], delimiter=separator)) for line in sample]
+    if separator == "#" and any(re.search(r"://\S*#", line) for line in sample):
+        return False, -1  # it is part of an address
     widths = [len(row) for row in rows if len(row) > 1]
     has_header = any(len(row) > 1 and is_header([c.strip() for c in row]) for row in rows[:10])
     if separator == "\t":  # it is rare inside a cell, so even uneven tabs are the separator
@@ -207,17 +222,14 @@ def _from_rows(
     body: Iterator[Row] = chain(top[titles:], rows)
     if header:  # it comes again wherever files were joined
         body = (row for row in body if row[1] != header)
+    lengths = [len(cells) for _, cells in top[titles + bool(header) :] if len(cells) >= width]
+    usual = max(lengths, key=lengths.count, default=width)  # each row may end in a separator
     lines: list[pa.Array] = []
     columns: list[list[pa.Array]] = [[] for _ in range(width)]
     while chunk := list(islice(body, _CHUNK_ROWS)):
         for line, cells in chunk:
-            if len(cells) != width:
-                if len(cells) == 1 or "".join(cells[width:]).strip():
-                    raise InputError(
-                        f"{path}, line {line}: {len(cells)} cell(s), but row one has {width}"
-                    )
-                # Editors trim the empty cells at a row's end.
-                cells[:] = (cells + [""] * width)[:width]
+            if not len(cells) == width == usual:
+                _check_length(f"{path}, line {line}", cells, width, usual)
         lines.append(pa.array([line for line, _ in chunk]))
         for i, column in enumerate(columns):
             column.append(_tidy(pa.array([cells[i] for _, cells in chunk])))
@@ -230,6 +242,15 @@ def _from_rows(
     )
 
 
+def _check_length(place: str, cells: list[str], width: int, usual: int) -> None:
+    """Refuse a row that may have lost or gained a cell, as all after that cell would be shifted."""
+    if len(cells) < width or "".join(cells[width:]).strip():
+        remedy = ": leave a missing value as an empty cell" * (len(cells) < width)
+        raise InputError(f"{place}: {len(cells)} cell(s), but row one has {width}{remedy}")
+    if len(cells) != usual and not cells[width - 1].strip():
+        raise InputError(f"{place}: {len(cells)} cell(s), but the other rows have {usual}")
+
+
 def check_table_path(path: Path) -> None:
     if not _is_parquet(path) and path.suffix.lower() != ".tsv":
         raise InputError(f"{path}: the name must end in .parquet or .tsv")
@@ -238,6 +259,14 @@ def check_table_path(path: Path) -> None:
 def as_text(cell: str) -> str:
     """With a `'` before what a spreadsheet would run as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def without_formula_guard(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Undo `as_text`, so that an exported table loads back as itself."""
+    if not pc.any(pc.starts_with(cells, "'")).as_py():
+        return cells
+    texts = cells.to_pylist()
+    return pa.chunked_array([[t.removeprefix("'") if _FORMULA.match(t) else t for t in texts]])
 
 
 def write_table(path: Path, schema: pa.Schema, batches: Iterable[pa.Table], header: bool) -> int:

@@ -92,7 +92,10 @@ class Cohort(Group):
         seed: int = 42,
         name: str = "default",
     ) -> CohortFit:
-        """Fit on every labelled sample, and keep the model under `name`."""
+        """Fit on every labelled sample, and keep the model under `name`.
+
+        An earlier model of that name is kept too, under the name in `previous_model`.
+        """
         from medkg.cohort.fitted import fit
         from medkg.cohort.study import read_study
 
@@ -130,7 +133,8 @@ class Cohort(Group):
             raise InputError("give only one of ranges, controls and a reference")
         file, matcher = self._file(name), self._matcher()
         given = None if ranges is None else read_ranges(Path(ranges), matcher)
-        return predict(self._database, read_study(design, matcher), file, reference, given)
+        study = read_study(design, matcher, needs_cases=False)
+        return predict(self._database, study, file, reference, given)
 
     def _matcher(self) -> Matcher:
         from medkg.cohort.matching import Matcher

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from medkg.api.cohort import Cohort
+from medkg.api.errors import ReportsStorageErrors
 from medkg.api.groups import Export, Server, Spaces
 from medkg.api.ingest import Ingest
 from medkg.api.vqa import Vqa
@@ -22,6 +23,7 @@ from medkg.database.links import all_links
 from medkg.database.lookup import Entity, find_entity
 from medkg.embeddings.recipe import Recipe, RunOptions, choose_recipe
 from medkg.errors import InputError
+from medkg.files import secure_home
 from medkg.names import parse_kind
 from medkg.progress import Progress, silent
 from medkg.results import EmbedReport, Evaluation, RefreshReport
@@ -29,6 +31,7 @@ from medkg.settings import Settings
 from medkg.spaces import search
 from medkg.spaces.registry import Space, find_space
 from medkg.spaces.selection import Names, find_relation, resolve_selection
+from medkg.vqa.learned_vectors import upgrade_models
 
 if TYPE_CHECKING:
     from medkg.spaces.runs import Run
@@ -60,11 +63,12 @@ def connect(
     return KnowledgeGraph(settings, progress)
 
 
-class KnowledgeGraph:
+class KnowledgeGraph(ReportsStorageErrors):
     """Safe to share between threads. Closing it leaves the local server running."""
 
     def __init__(self, settings: Settings, progress: Progress = silent) -> None:
         self.home = settings.medkg_home
+        secure_home(self.home)
         self._database, self._progress = Database(settings, progress), progress
         self._runs: dict[str, Run] = {}
         self._loading, self._drawing = threading.Lock(), threading.Lock()
@@ -158,6 +162,7 @@ class KnowledgeGraph:
             biospecimen=biospecimen,
             without=without,
         )
+        upgrade_models(self._database)
         return embed(self._database, space, selection, chosen, options, self._progress)
 
     def refresh(

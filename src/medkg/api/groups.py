@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from medkg.api.errors import ReportsStorageErrors
 from medkg.database.connection import Database
 from medkg.database.lease import hold_lease
 from medkg.database.server import LocalServer, ServerStatus
@@ -12,8 +13,9 @@ from medkg.database.sources import require_complete
 from medkg.errors import DatabaseError, InputError
 from medkg.progress import Progress
 from medkg.results import BackupReport
+from medkg.spaces.cleanup import drop_space
 from medkg.spaces.history import list_history
-from medkg.spaces.registry import drop_space, find_space, list_spaces
+from medkg.spaces.registry import find_space, list_spaces
 
 _SPACE_COLUMNS = [
     "name",
@@ -27,7 +29,7 @@ _SPACE_COLUMNS = [
 ]
 
 
-class Group:
+class Group(ReportsStorageErrors):
     def __init__(self, database: Database, progress: Progress) -> None:
         self._database, self._progress = database, progress
 

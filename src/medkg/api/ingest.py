@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medkg.api.groups import Group
 from medkg.errors import InputError
-from medkg.graph_schema.relations import DERIVED_SOURCE
+from medkg.graph_schema.relations import BUILT_IN_SOURCES
 from medkg.results import LoadReport
 
 if TYPE_CHECKING:
     from medkg.ingest.loading import Reader
-
-_BUILT_IN_SOURCES = ("hmdb", "hmdb_proteins", "slake", "pvqa", DERIVED_SOURCE)
 
 
 class Ingest(Group):
@@ -53,19 +53,39 @@ class Ingest(Group):
         entities: str | PathLike[str] | None = None,
         source: str | None = None,
         header: bool | None = None,
+        columns: str | Sequence[str] = (),
+        prefix: str | None = None,
+        shared_ids: bool = False,
         replace: bool = False,
     ) -> LoadReport:
-        """TSV, CSV or Parquet. The source is named after the file unless `source` is given."""
-        from medkg.ingest.triples import read_triple_files
+        """Load a table of triples: TSV, CSV, Parquet or a workbook.
+
+        The source is named after the file unless `source` is given. `columns` are the head,
+        relation and tail, by name or by number. If another source uses the same ids for other
+        things, the load is refused: `prefix` sets this file's ids apart, and `shared_ids` says
+        that they do mean the same entities.
+        """
+        from medkg.ingest.admission import admit_triples
+        from medkg.ingest.loading import load
+        from medkg.ingest.triples import TripleOptions, read_triple_files
 
         file, table = Path(path), None if entities is None else Path(entities)
         name = Path(file.name.removesuffix(".gz")).stem if source is None else source
-        if name in _BUILT_IN_SOURCES or not re.fullmatch(r"[^\x00-\x1f]+", name):
+        if name in BUILT_IN_SOURCES or not re.fullmatch(r"[^\x00-\x1f]+", name):
             raise InputError(
                 f"{name!r} cannot name the source of triples: give another with --source"
             )
-        return self._load(
-            [file], lambda stage: read_triple_files(stage(name), file, table, header), replace
+        if prefix is not None and not re.fullmatch(r"[\w.:/-]{1,100}", prefix):
+            raise InputError(f"{prefix!r} cannot be a prefix: use letters, digits and '_.:/-'")
+        given = columns.split(",") if isinstance(columns, str) else map(str, columns)
+        options = TripleOptions(table, header, tuple(map(str.strip, given)), prefix or "")
+        return load(
+            self._database,
+            [file, table] if table else [file],
+            lambda stage: read_triple_files(stage(name), file, options),
+            replace,
+            self._progress,
+            partial(admit_triples, file, source is not None, replace, shared_ids),
         )
 
     def _load(self, paths: list[Path], read: Reader, replace: bool) -> LoadReport:

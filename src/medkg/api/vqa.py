@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,17 +11,17 @@ from typing import TYPE_CHECKING
 from medkg.api.groups import Group
 from medkg.database.connection import Database
 from medkg.embeddings.recipe import RunOptions
+from medkg.errors import NotFoundError
 from medkg.model_files import ModelFile, model_names
 from medkg.options import preset
 from medkg.progress import Progress
 from medkg.results import Answer, VqaEvaluation, VqaTraining
+from medkg.vqa.learned_vectors import vqa_model_file
 from medkg.vqa.recipe import VQA_RECIPES, VqaRecipe
 
 if TYPE_CHECKING:
     from medkg.vqa.model import Model
     from medkg.vqa.text_answers import TextAnswers
-
-FORMAT_VERSION = 1
 
 
 class Vqa(Group):
@@ -98,12 +99,13 @@ class Vqa(Group):
         with self._loading:
             self._text = text = self._text or TextAnswers(self._database)
         name = name or ("default" if self._file("default").stamp else None)
-        retriever = self._model(name).retriever(self._database) if name else None
+        model, retriever = self._model(name) if name else None, None
+        with suppress(NotFoundError):  # its vectors are gone, and names are found without them
+            retriever = model.retriever(self._database) if model else None
         return text.answer(question, retriever, name if retriever else None)
 
     def _file(self, name: str) -> ModelFile:
-        home = self._database.settings.medkg_home
-        return ModelFile(home, "vqa", name, FORMAT_VERSION, "medkg vqa train DIR")
+        return vqa_model_file(self._database.settings.medkg_home, name)
 
     def _model(self, name: str, device: str = "auto") -> Model:
         from medkg.embeddings.devices import choose_device

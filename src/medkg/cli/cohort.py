@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from medkg.cli.options import Seed, Space
-from medkg.cli.output import AsJson, graph, print_frame, print_json, say
+from medkg.cli.output import AsJson, graph, print_frame, print_json, say, say_replaced
 from medkg.results import NOT_CLINICAL
 
 if TYPE_CHECKING:
@@ -104,6 +104,7 @@ def fit(
     print_frame(result.groups, as_json=False)
     _print_leading(result.leading)
     say(f"Saved the model {result.model!r}.")
+    say_replaced(result.previous_model)
 
 
 def predict(
@@ -145,10 +146,14 @@ def _print_matches(result: Matched) -> None:
         if status == "matched":
             say("  By " + ", ".join(f"{by}: {n:,}" for by, n in rows["by"].value_counts().items()))
         else:
-            more = " and others (see --json)" * (len(rows) > _SHOWN)
-            say(
-                f"  Left out as {status}: {len(rows):,}: {'; '.join(rows['column'][:_SHOWN])}{more}"
-            )
+            say(f"  Left out as {status}: {_listed(rows['column'])}")
+    for reason, rows in result.left_out.groupby("reason", sort=False):
+        say(f"Not used as samples ({reason}): {_listed(rows['name'])}")
+
+
+def _listed(names: Any) -> str:
+    more = " and others (see --json)" * (len(names) > _SHOWN)
+    return f"{len(names):,}: {'; '.join(names[:_SHOWN])}{more}"
 
 
 def _print_leading(leading: Any) -> None:

@@ -63,13 +63,31 @@ def triples(
     header: Annotated[
         bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
     ] = None,
+    columns: Annotated[
+        str | None,
+        Option(metavar="HEAD,RELATION,TAIL", help="The three columns, by name or by number."),
+    ] = None,
+    prefix: Annotated[
+        str | None, Option(help="Put this before each id, to keep it apart from other datasets'.")
+    ] = None,
+    shared_ids: Annotated[
+        bool,
+        Option("--shared-ids", help="Take an id as the graph's entity, even under another name."),
+    ] = False,
     replace: Replace = False,
     as_json: AsJson = False,
 ) -> None:
     """Any head, relation, tail table: TSV, CSV or Parquet."""
     with graph() as kg:
         report = kg.ingest.triples(
-            file, entities=entities, source=source, header=header, replace=replace
+            file,
+            entities=entities,
+            source=source,
+            header=header,
+            columns=columns or (),
+            prefix=prefix,
+            shared_ids=shared_ids,
+            replace=replace,
         )
     _print_report(report, as_json)
 
@@ -84,6 +102,8 @@ def _print_report(report: LoadReport, as_json: bool) -> None:
         say(f"{title.capitalize()}: {', '.join(counts) or 'nothing'}")
     for reason, count in report.skipped.most_common():
         say(f"Skipped: {count:,} {reason}")
+    for note in report.notes:
+        say(note)
 
 
 @export.command("triples")

@@ -140,9 +140,19 @@ def evaluate(
         print_json(results if model == "all" else results[0])
     elif model == "all":
         rows = [[r.model, *(vars(r)[name] for name in _METRICS), r.train_seconds] for r in results]
+        _warn_of_leaks(results[0])
         print_table(["model", *_HEADINGS, "seconds"], rows)
     else:
         _print_evaluation(results[0])
+
+
+def _warn_of_leaks(result: Evaluation) -> None:
+    if result.leaked_triples:
+        say(
+            f"Warning: {result.leaked_triples:,} of the {result.queries // 2:,} test triples leak "
+            f"from the training file, {result.reversed_triples:,} of them as the reverse of a "
+            "training triple. Looking those up would find them, so the scores flatter the model."
+        )
 
 
 def _print_evaluation(result: Evaluation) -> None:
@@ -151,8 +161,7 @@ def _print_evaluation(result: Evaluation) -> None:
         say(f"Modalities: {', '.join(result.modalities) or 'none, as no entities file has any'}.")
     if result.unseen_triples:
         say(f"{result.unseen_triples:,} test triples have a part that training never saw.")
-    if result.leaked_triples:
-        say(f"{result.leaked_triples:,} test triples are in the training file too.")
+    _warn_of_leaks(result)
     parts = [("test", vars(result)), ("head side", result.head), ("tail side", result.tail)]
     parts += [("cold, tail side", result.cold)] if result.cold else []
     rows = [

@@ -79,6 +79,11 @@ def say(text: str = "") -> None:
     print(printable(text))
 
 
+def say_replaced(previous_model: str | None) -> None:
+    if previous_model:
+        say(f"It replaces an earlier model of that name, which is kept as {previous_model!r}.")
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(_jsonable(value), default=str, indent=1))
 

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from medkg.cli.options import Device, Encoder, Folder, Seed, TimeLimit
-from medkg.cli.output import AsJson, graph, print_json, print_table, say
+from medkg.cli.output import AsJson, graph, print_json, print_table, say, say_replaced
 from medkg.options import preset
 from medkg.results import NOT_CLINICAL, Answer, VqaEvaluation
 from medkg.vqa.recipe import VQA_RECIPES
@@ -68,6 +68,7 @@ def train(
         f"Trained the model {report.model!r} on {report.questions:,} questions about "
         f"{report.images:,} images, in {sum(report.seconds.values()):.0f} s on {report.device}."
     )
+    say_replaced(report.previous_model)
     if report.retrieval != chosen.retrieval:
         say("The graph had no facts to retrieve, so it answers from the picture alone.")
     say(f"On {report.validation.questions:,} validation questions:")

@@ -55,7 +55,7 @@ def assess(
     _, scores, leading = fit_on_all(database, study, data, vectors, recipe, seed)
     is_control = within.mean["model"].isin(CONTROLS)
     return CohortEvaluation(
-        **counted(whole),
+        **counted(whole, study),
         space=space.name,
         models=within.mean[~is_control],
         controls=within.mean[is_control].reset_index(drop=True),

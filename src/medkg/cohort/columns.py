@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from medkg.errors import InputError
 from medkg.names import name_key
 
-SUMMARIES = "total|sum|mean|average|median|units?"
 _SAMPLE = re.compile(r"(sample|specimen)s?(id|name|no|code)?")
 _SUBJECT = re.compile(r"(subject|patient|participant|individual|donor)(id|name|no|code)?")
 _LEVEL = re.compile(r".*(value|level|conc|intensity|area|abundance|amount|result).*")
@@ -18,7 +17,7 @@ _DESCRIPTIONS = re.compile(
     r"age|sex|gender|bmi|weight|height|waist|race|ethnicity|alcohol|smoking|smoker|diet|stage|grade"
     r"|site|center|centre|batch|plate|run|order|time|day|date|year|visit|dose|score|nas|map|id|no"
     r"|class|group|label|type|status|diagnosis|mz|rt|mass|retentiontime|cas|pubchem|lod|loq|qc"
-    f"|{SUMMARIES}"
+    r"|total|sum|mean|average|median|units?"
 )
 # Measured on a panel as often as in a clinic.
 _EITHER = re.compile(r"glucose|(total)?cholesterol|creatinine|(total)?bilirubin|urea|uricacid|iron")

@@ -12,7 +12,7 @@ from medkg.cohort.references import reference_scores
 from medkg.cohort.results import CohortFit, CohortPrediction, counted
 from medkg.cohort.study import Study
 from medkg.database.connection import Database
-from medkg.errors import InputError, NotFoundError
+from medkg.errors import InputError
 from medkg.model_files import ModelFile
 from medkg.spaces.registry import Space, find_space
 
@@ -30,7 +30,9 @@ def fit(
     reference = ~data.cases if recipe == "paper" else np.ones_like(data.cases)
     batches = [data.batches == batch for batch in np.unique(data.batches)]
     arrays = vars(model) | {
-        "ranges": np.stack([Ranges.of(data.levels[own & reference]).quantiles for own in batches]),
+        "ranges": np.stack(
+            [Ranges.smoothed(data.levels[own & reference]).quantiles for own in batches]
+        ),
         "control_scores": pd.DataFrame(scores[~data.cases]).mean().fillna(0).to_numpy(),
     }
     description = {
@@ -41,8 +43,15 @@ def fit(
         "names": study.names,
         "batches": [samples["batch"][own].iloc[0] for own in batches],
     }
+    previous = file.keep_copy()
     file.save({name: np.array(array, order="C") for name, array in arrays.items()}, description)
-    return CohortFit(**counted(whole), model=file.name, space=space.name, leading=leading)
+    return CohortFit(
+        **counted(whole, study),
+        model=file.name,
+        space=space.name,
+        leading=leading,
+        previous_model=previous,
+    )
 
 
 def predict(
@@ -56,11 +65,6 @@ def predict(
     arrays, stored = file.load()
     stored_ranges, control_scores = arrays.pop("ranges"), arrays.pop("control_scores")
     space, recipe = find_space(database, stored["space"]), stored["recipe"]
-    if recipe == "paper" and space.index != stored["index"]:
-        raise NotFoundError(
-            f"the space {space.name!r} was trained anew after the model {file.name!r} was fitted: "
-            f"run `medkg cohort fit --recipe paper --name {file.name}` again"
-        )
     compounds = stored["compounds"] | study.compounds
     names = dict(
         zip([*stored["compounds"], *study.compounds], stored["names"] + study.names, strict=True)
@@ -78,7 +82,12 @@ def predict(
     scores, used = reference_scores(
         levels, study.samples, fitted, control_scores, reference, limits
     )
-    vectors = compound_vectors(database, space, compounds.values())
+    if recipe == "paper" and space.index != stored["index"]:
+        # Its weights know only the coordinates of its own copy of the vectors.
+        scores[:, len(control_scores) :] = np.nan
+        vectors = np.pad(arrays["vectors"], ((0, len(compounds) - len(control_scores)), (0, 0)))
+    else:
+        vectors = compound_vectors(database, space, compounds.values())
     parts = MODELS[recipe](**arrays).contributions(scores, vectors)
     measured = (~np.isnan(scores)).sum(1)
     chances = np.where(measured > 0, expit(parts.sum(1)), np.nan)
@@ -90,7 +99,7 @@ def predict(
     explanations = _explanations(study.samples, scores, parts, list(compounds))
     explanations.insert(3, "name", explanations["id"].map(names))
     return CohortPrediction(
-        **counted(study),
+        **counted(study, study),
         model=file.name,
         reference=used,
         known=known,

@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 
 from medkg.cohort.columns import (
-    SUMMARIES,
     clinical_columns,
     find_column,
     is_clinical,
@@ -16,7 +15,8 @@ from medkg.cohort.columns import (
     subject_column,
 )
 from medkg.cohort.design import Design
-from medkg.cohort.levels import is_numeric, plain
+from medkg.cohort.levels import is_level, is_numeric, plain
+from medkg.cohort.non_samples import annotation_columns, annotation_rows
 from medkg.errors import InputError
 from medkg.tables import read_table
 
@@ -32,6 +32,7 @@ class Sheet:
     notes: pd.DataFrame  # labels, and whatever else describes the sample
     levels: pd.DataFrame  # the columns that may be compounds
     hints: dict[str, list[str]] = field(default_factory=dict)
+    annotations: tuple[str, ...] = ()  # rows or columns that look like samples, and are none
 
 
 def read_frame(path: Path, least: int = 2) -> pd.DataFrame:
@@ -78,6 +79,8 @@ def read_sheet(path: Path, design: Design, is_compound: Callable[[str], bool]) -
         filled = frame[naming][frame[naming] != ""]
         long = filled.nunique() <= len(filled) / 2 or _id_column(frame.drop(columns=naming), design)
         sheet = (_long if long else _transposed)(path, frame, naming, design)
+    if not len(sheet.levels):
+        raise InputError(f"{path}: it holds no samples")
     if len(sheet.levels) > MOST_SAMPLES:
         raise InputError(f"{path}: it has over the limit of {MOST_SAMPLES:,} samples")
     return sheet
@@ -95,17 +98,61 @@ def _roles(names: list[str], design: Design) -> set[str | None]:
 def _wide(
     path: Path, frame: pd.DataFrame, design: Design, is_compound: Callable[[str], bool]
 ) -> Sheet:
-    first = frame.columns[0]
-    summary = frame[first].str.lower().str.fullmatch(SUMMARIES)
-    summary.iloc[0] |= not frame[first].iloc[0] and not is_numeric(frame.iloc[0])  # of units
-    frame = frame[~summary]
-    key = _id_column(frame, design)
-    if key is None and frame[first].is_unique and (is_clinical(first) or not is_compound(first)):
-        key = first
+    first, key = frame.columns[0], _id_column(frame, design)
+    compounds = [name for name in frame.columns if not is_clinical(name) and is_compound(name)]
+    if key is None and first not in compounds:
+        filled = frame[first][frame[first] != ""]
+        key = first if filled.nunique() > 0.9 * len(filled) else None
+    annotations = _annotation_lines(path, frame, compounds, key, design)
+    frame = frame.drop(index=list(annotations))
+    if key == first and not _id_column(frame, design) and not frame[first].is_unique:
+        key = None
     samples = pd.Index(frame[key]) if key is not None else frame.index.map("line {}".format)
     require_distinct(samples, f"{path}: the sample")
     frame = frame.set_axis(samples)
-    return Sheet("wide", frame, _measured(frame.drop(columns=[key] * (key is not None)), design))
+    levels = _measured(frame.drop(columns=[key] * (key is not None)), design)
+    return Sheet("wide", frame, levels, annotations=tuple(annotations.values()))
+
+
+def _annotation_lines(
+    path: Path,
+    frame: pd.DataFrame,
+    compounds: list[str],
+    key: str | None,
+    design: Design,
+) -> dict[int, str]:
+    """Find the rows of a wide table that describe its columns: units, classes, limits or totals.
+
+    They have no sample name, or a name such as LOD, or text where the levels should be.
+    """
+    described = frame.drop(columns=compounds)
+    label = find_column(list(frame.columns), design.label) if design.label else None
+    tried = frame[compounds[:_TRIED_NAMES]].to_numpy()
+    levels = is_level(pd.Series(tried.ravel(), dtype="str")).to_numpy().reshape(tried.shape)
+    is_annotation = pd.Series((~levels).sum(1) > tried.shape[1] / 2, frame.index)
+    for name in described.columns:
+        # A title stands once, unlike a sample's attribute such as "low".
+        titles = annotation_rows(list(frame[name].drop_duplicates(keep=False)))
+        if name in (key, frame.columns[0]):
+            is_annotation |= frame[name].isin(titles)
+        elif key is None:
+            is_annotation |= frame[name].isin(titles) & (frame.iloc[:, 0] == "")
+    if key is not None:
+        nameless = frame[key] == ""
+        if label and label != key:
+            diagnosed = frame[label].isin(frame[label][~nameless & ~is_annotation]) & (
+                frame[label] != ""
+            )
+            if (lost := nameless & diagnosed).any():
+                raise InputError(f"{path}, line {frame.index[lost][0]}: the sample has no name")
+            is_annotation &= ~(diagnosed & ~nameless)
+        is_annotation |= nameless
+    return {
+        line: " ".join([f"line {line}", *[cell for cell in cells if cell][:1]])
+        for line, cells in zip(
+            frame.index[is_annotation], described[is_annotation].to_numpy(), strict=True
+        )
+    }
 
 
 def _measured(frame: pd.DataFrame, design: Design) -> pd.DataFrame:
@@ -115,19 +162,25 @@ def _measured(frame: pd.DataFrame, design: Design) -> pd.DataFrame:
 
 
 def _transposed(path: Path, frame: pd.DataFrame, naming: str, design: Design) -> Sheet:
-    samples = [name for name in frame.columns if is_numeric(frame[name]) and not is_clinical(name)]
-    described = frame.drop(columns=samples)
+    numeric = [name for name in frame.columns if is_numeric(frame[name])]
+    described = frame.drop(columns=numeric)
     # A row of labels has its name in the first cell that it fills.
-    names = described[naming].where(described[naming] != "", described.iloc[:, 0])
+    names = described[naming].where(described[naming] != "", frame.iloc[:, 0])
     require_distinct(pd.Index(names), f"{path}: the row")
-    turned = frame[samples].set_axis(names).T
+    turned = frame[numeric].set_axis(names).T
+    label = find_column(list(names), design.label) if design.label else None
+    labels = turned[label][turned[label] != ""] if label else pd.Series()
+    annotations = annotation_columns(numeric, labels.index[labels.duplicated(keep=False)])
+    skipped = [name for name in numeric if name in annotations]
     hints = dict(zip(names, described.to_numpy().tolist(), strict=True))
-    return Sheet("transposed", turned, _measured(turned, design), hints)
+    turned = turned.drop(index=skipped)
+    return Sheet("transposed", turned, _measured(turned, design), hints, tuple(skipped))
 
 
 def _long(path: Path, frame: pd.DataFrame, naming: str, design: Design) -> Sheet:
     key = _id_column(frame, design) or next(name for name in frame.columns if name != naming)
-    frame = frame[frame[naming] != ""]
+    annotations = sorted(annotation_rows(list(frame[key].unique())) | {""} & {*frame[key]})
+    frame = frame[(frame[naming] != "") & ~frame[key].isin(annotations)]
     if (repeated := frame.duplicated([key, naming])).any():
         line = frame.index[repeated][0]
         raise InputError(
@@ -155,4 +208,7 @@ def _long(path: Path, frame: pd.DataFrame, naming: str, design: Design) -> Sheet
     notes = frame.drop_duplicates(key)[[key, *(n for n in rest if of_sample[n])]].set_axis(samples)
     described = by_compound.first()[[name for name in rest if of_compound[name] and name != level]]
     hints = dict(zip(described.index, described.to_numpy().tolist(), strict=True))
-    return Sheet("long", notes, levels[[name for name in names if not is_clinical(name)]], hints)
+    levels = levels[[name for name in names if not is_clinical(name)]]
+    return Sheet(
+        "long", notes, levels, hints, tuple(n or "rows with no sample" for n in annotations)
+    )

@@ -11,6 +11,7 @@ from medkg.errors import InputError
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "missing", "nf", "n/f")
 _BELOW = r"<.*|≤.*|b?lo[dq]|lloq|bql|blq|bdl|n\.?/?d\.?|not detected"
 _ABOVE = r">.*|≥.*|uloq|alq"
+_LEVEL = rf"[-+−]?[\d.,'’ ]+(e[-+]?\d+)?|{_BELOW}|{_ABOVE}"
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+"
 
 
@@ -30,12 +31,16 @@ def _tidy(cells: "pd.Series[str]") -> "pd.Series[str]":
     return text.mask(dotted, text[dotted].str.replace(".", ""))
 
 
+def is_level(cells: "pd.Series[str]") -> "pd.Series[bool]":
+    """Mark the cells that hold a level, or say that it is missing or out of range."""
+    text = cells.str.lower()
+    return text.isin(MISSING) | text.str.fullmatch(_LEVEL)
+
+
 def is_numeric(cells: "pd.Series[str]") -> bool:
     """Whether most of the cells that hold anything are levels."""
-    filled = cells.str.lower()[~cells.str.lower().isin(MISSING)]
-    return bool(
-        len(filled) and filled.str.fullmatch(rf"[-+]?[\d.,' ]+(e[-+]?\d+)?|{_BELOW}").mean() > 0.5
-    )
+    filled = (text := cells.str.lower())[~text.isin(MISSING)]
+    return bool(len(filled) and filled.str.fullmatch(_LEVEL).mean() > 0.5)
 
 
 def parse_levels(cells: pd.DataFrame, place: Callable[[int, int], str]) -> NDArray[np.float64]:

@@ -19,6 +19,7 @@ class Matched:
     matched: int
     matches: pd.DataFrame  # every column, with its status
     groups: pd.DataFrame  # the samples of each table and label, and what they were taken as
+    left_out: pd.DataFrame  # annotations, QC samples and unlabelled samples, each with its reason
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class CohortFit(Matched):
     model: str
     space: str
     leading: pd.DataFrame
+    previous_model: str | None  # the name under which the model that it replaced is kept
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ class CohortPrediction(Matched):
     explanations: pd.DataFrame  # each sample's leading compounds
 
 
-def counted(study: Study) -> dict[str, Any]:
+def counted(study: Study, used: Study) -> dict[str, Any]:
+    """Return the fields of `Matched`, for a study and the part of it that was used."""
     status = study.matches["status"]
     roles = study.samples["case"].map({True: "case", False: "control"}).fillna("left out")
     groups = study.samples.assign(role=roles).groupby(["table", "label", "role"], sort=False).size()
@@ -58,4 +61,5 @@ def counted(study: Study) -> dict[str, Any]:
         "matched": int((status == "matched").sum()),
         "matches": study.matches,
         "groups": groups.reset_index(name="samples"),
+        "left_out": used.left_out,
     }

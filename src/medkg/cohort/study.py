@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from medkg.cohort.columns import clinical_columns, find_column, sample_column, subject_column
+from medkg.cohort.columns import clinical_columns, find_column, subject_column
 from medkg.cohort.design import Design
+from medkg.cohort.labels import assign_groups, read_labels
 from medkg.cohort.layouts import Sheet, read_frame, read_sheet, require_distinct
 from medkg.cohort.levels import MISSING, is_numeric, parse_levels, plain
 from medkg.cohort.matching import Matcher, holds_identifier
+from medkg.cohort.non_samples import ANNOTATION, QUALITY_CONTROL, is_quality_control
 from medkg.errors import InputError
 
 MOST_COMPOUNDS = 4000
@@ -30,17 +31,21 @@ class Study:
     compounds: dict[str, tuple[str, ...]]  # each one's entities, by its key
     names: list[str]
     matches: pd.DataFrame
+    left_out: pd.DataFrame  # table, name and reason of what looked like a sample and is not used
 
     def labelled(self) -> "Study":
         kept = self.samples["case"].notna().to_numpy()
         samples = self.samples[kept].reset_index(drop=True).astype({"case": bool})
-        return replace(self, samples=samples, levels=self.levels[kept])
+        unlabelled = self.samples.loc[self.samples["label"] == "", ["table", "sample"]]
+        unlabelled = unlabelled.rename(columns={"sample": "name"}).assign(reason="no label")
+        left_out = pd.concat([self.left_out, unlabelled], ignore_index=True)
+        return replace(self, samples=samples, levels=self.levels[kept], left_out=left_out)
 
 
-def read_study(design: Design, matcher: Matcher) -> Study:
+def read_study(design: Design, matcher: Matcher, needs_cases: bool = True) -> Study:
     if not design.tables:
         raise InputError("give at least one table")
-    parts, frames, matches = [], [], []
+    parts, frames, matches, left_out = [], [], [], []
     compounds: dict[str, tuple[str, ...]] = {}
     tables = zip(design.tables, _titles(design.tables), strict=True)
     for number, (path, title) in enumerate(tables):
@@ -49,6 +54,7 @@ def read_study(design: Design, matcher: Matcher) -> Study:
         sheet = read_sheet(path, design, partial(_is_compound, matcher, mapping))
         rows, columns = _match_columns(sheet, mapping, matcher, compounds)
         matches += [(title, *row) for row in rows]
+        left_out += [(title, name, ANNOTATION) for name in sheet.annotations]
         if not columns:
             raise InputError(f"{path}: none of its compounds matches the graph: give --mapping")
         cells = sheet.levels[list(columns.values())]
@@ -60,14 +66,33 @@ def read_study(design: Design, matcher: Matcher) -> Study:
             f"{len(compounds):,} compounds matched, over the limit of {MOST_COMPOUNDS:,}"
         )
     samples, keys = pd.concat(parts, ignore_index=True), sorted(compounds)
-    samples["case"] = _cases(design, samples["label"])
+    samples["case"] = pd.Series(assign_groups(design, samples, needs_cases), dtype=object)
+    is_qc = _quality_controls(samples, design)
+    left_out += [
+        (title, name, QUALITY_CONTROL)
+        for title, name in samples[["table", "sample"]].to_numpy()[is_qc]
+    ]
+    if is_qc.all():
+        raise InputError(
+            f"{design.tables[0]}: every sample is named or labelled as a QC or a blank"
+        )
     return Study(
-        samples,
-        pd.concat(frames)[keys].to_numpy(),
+        samples[~is_qc].reset_index(drop=True),
+        pd.concat(frames)[keys].to_numpy()[~is_qc],
         {key: compounds[key] for key in keys},
         [matcher.names.get(key, key) for key in keys],
         pd.DataFrame(matches, columns=MATCH_COLUMNS, dtype=object),
+        pd.DataFrame(left_out, columns=["table", "name", "reason"]),
     )
+
+
+def _quality_controls(samples: pd.DataFrame, design: Design) -> NDArray[np.bool_]:
+    """Mark QC pools and blanks, unless the user has chosen their label as a group."""
+    by_name, by_label = (samples[name].map(is_quality_control) for name in ("sample", "label"))
+    is_chosen = samples["case"].notna() & (samples["case"].eq(False) | bool(design.cases))
+    # A diagnosis that other samples share outweighs a name.
+    is_diagnosed = samples["case"].notna() & samples["label"].isin(samples["label"][~by_name])
+    return np.asarray((by_name | by_label) & ~is_chosen & ~is_diagnosed)
 
 
 def _is_compound(matcher: Matcher, mapping: dict[str, list[str]], name: str) -> bool:
@@ -145,7 +170,7 @@ def _samples(design: Design, number: int, title: str, sheet: Sheet) -> pd.DataFr
     wanted = [name for name in (design.label, design.subject, design.batch) if name]
     lacking = design.labels or any(not find_column(list(notes.columns), name) for name in wanted)
     if lacking and (second := _beside(design, design.labels, number, "metadata")):
-        described, path = _described(second, notes.index, design), second
+        described, path = read_labels(second, notes.index, design), second
         notes = notes.drop(columns=described.columns, errors="ignore").join(described).fillna("")
 
     def column(name: str | None) -> Any:
@@ -156,8 +181,10 @@ def _samples(design: Design, number: int, title: str, sheet: Sheet) -> pd.DataFr
 
     samples = pd.DataFrame({"table": title, "sample": notes.index, "label": column(design.label)})
     samples["batch"] = column(design.batch)
+    samples["batch"] = samples["batch"].groupby(plain(samples["batch"])).transform("first")
     samples["batch"] = (title + " " + samples["batch"]).str.strip()
     samples["subject"] = column(design.subject or subject_column(list(notes.columns)))
+    samples["subject"] = samples["subject"].str.casefold()
     # Subjects are the same across tables only where the user has named their column.
     if not design.subject:
         samples["subject"] = samples["subject"].where(
@@ -167,44 +194,3 @@ def _samples(design: Design, number: int, title: str, sheet: Sheet) -> pd.DataFr
         samples["subject"] != "", title + "\0" + samples["sample"]
     )
     return samples
-
-
-def _described(path: Path, samples: pd.Index, design: Design) -> pd.DataFrame:
-    """The labels file, indexed by its column that holds the most of these samples."""
-    frame = read_frame(path)
-    named = sample_column(list(frame.columns), design.sample)
-    shared = {name: frame[name][frame[name].isin(samples)].nunique() for name in frame.columns}
-    key = named if named and shared[named] else max(shared, key=shared.__getitem__)
-    if not shared[key]:
-        raise InputError(f"{path}: no column holds the table's samples, such as {samples[0]!r}")
-    frame = frame[frame[key].isin(samples)].drop_duplicates()
-    require_distinct(pd.Index(frame[key]), f"{path}: the sample")
-    return frame.set_axis(pd.Index(frame[key]).rename(samples.name))
-
-
-def _cases(design: Design, labels: "pd.Series[str]") -> list[bool | None]:
-    """`*` and `?` are wildcards. With no cases named, every other label is one."""
-    values = sorted({label for label in labels if label.lower() not in MISSING[:6]})
-    spelled = dict(zip(values, plain(pd.Series(values, dtype="str")), strict=True))
-    if design.label and not design.controls:
-        raise InputError(
-            f"say with --control which of these are the controls: {', '.join(values[:20])}"
-        )
-
-    def matching(patterns: tuple[str, ...]) -> set[str]:
-        chosen = set()
-        for pattern in patterns:
-            (wanted,) = plain(pd.Series([pattern.strip().replace("[", "[[]")]))
-            found = {value for value in values if fnmatchcase(spelled[value], wanted)}
-            if not found:
-                raise InputError(
-                    f"no sample is labelled {pattern!r}; there are: {', '.join(values[:20])}"
-                )
-            chosen |= found
-        return chosen
-
-    controls = matching(design.controls)
-    cases = matching(design.cases) if design.cases else set(values) - controls
-    if both := controls & cases:
-        raise InputError(f"{both.pop()!r} is named as a control and as a case")
-    return [True if label in cases else False if label in controls else None for label in labels]

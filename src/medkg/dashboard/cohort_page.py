@@ -73,6 +73,11 @@ def _result(result: medkg.CohortEvaluation) -> None:
     table(result.leading, "leading_compounds")
     st.subheader("Samples before and after reference ranges", anchor=False)
     st.plotly_chart(batch_figure(result))
+    st.subheader("Groups", anchor=False)
+    table(result.groups, "groups")
+    if len(result.left_out):
+        st.subheader("Not used as samples", anchor=False)
+        table(result.left_out, "left_out")
     st.subheader("Matches", anchor=False)
     table(result.matches, "matches")
     st.download_button(

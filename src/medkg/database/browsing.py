@@ -20,7 +20,7 @@ _COLUMNS = f"n.id, {NAME_OF.format('n')}, {KIND_OF_N}"
 _PROPERTIES = """
 MATCH (n:Entity {id: $id})
 RETURN [key IN keys(n) WHERE NOT key STARTS WITH $prefix | [key, n[key]]],
-       COLLECT { MATCH (n)-[:HAS_CONCENTRATION]->(c) RETURN properties(c) LIMIT 1000 }
+       COLLECT { MATCH (n)-[:HAS_CONCENTRATION]->(c) RETURN properties(c) }
 """
 _CONCENTRATION = [
     *("biospecimen", "condition", "age_group", "sex", "reported", "value", "low", "high", "unit")

@@ -73,7 +73,12 @@ class Database:
         try:
             with (
                 self._borrowed() as driver,
-                driver.session(database=self._name, default_access_mode=access) as session,
+                # With shared bookmarks, a cluster's reads wait for this connection's writes.
+                driver.session(
+                    database=self._name,
+                    default_access_mode=access,
+                    bookmark_manager=driver.execute_query_bookmark_manager,
+                ) as session,
             ):
                 yield session
         except exceptions.AuthError as error:
@@ -85,9 +90,16 @@ class Database:
             remedy = "run the command again" if self.server else "check NEO4J_URI"
             raise DatabaseError(f"Neo4j does not answer ({error}): {remedy}") from error
         except exceptions.Neo4jError as error:
+            if "Bookmark" in str(error.code):  # the database was replaced, so they are void
+                self.disconnect()
             raise DatabaseError(f"Neo4j: {error.message}") from error
         except exceptions.DriverError as error:
             raise DatabaseError(f"cannot use Neo4j: {error}") from error
+
+    def connect(self) -> None:
+        """Connect now, and not at the first query."""
+        with self.session():
+            pass
 
     def disconnect(self) -> None:
         """The next call connects afresh."""

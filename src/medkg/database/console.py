@@ -1,7 +1,9 @@
 """Running a user's Cypher without letting it write, fetch or administer."""
 
 import re
+import threading
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -26,6 +28,7 @@ _FORBIDDEN_FUNCTION = re.compile(
 _ALLOWED_PROCEDURE = re.compile(
     r"db\.(index\.(vector|fulltext)\.query\w+|labels|relationshipTypes|propertyKeys|schema\.\w+)\("
 )
+_GRACE_SECONDS = 2  # for the server to end a query by itself
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,35 @@ def run_read_only(
 ) -> Rows:
     if any(limit is not None and not limit > 0 for limit in (time_limit, row_limit)):
         raise InputError("a time or row limit must be above zero")
+    if time_limit is None:
+        return _run(database, query, parameters, None, row_limit)
 
+    # Neo4j looks at the clock only between rows, so one long expression outlives its timeout.
+    outcome: Future[Rows] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(_run(database, query, parameters, time_limit, row_limit))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    database.connect()  # starting the server is no part of the query's time
+    threading.Thread(target=run, name="medkg-query", daemon=True).start()
+    if not wait([outcome], min(time_limit + _GRACE_SECONDS, threading.TIMEOUT_MAX)).done:
+        remedy = "`medkg db stop` ends it" if database.server else "only a restart ends it"
+        raise InputError(
+            f"the query ran past its limit of {time_limit:g} s. If Neo4j stays busy, {remedy}"
+        )
+    return outcome.result()
+
+
+def _run(
+    database: Database,
+    query: str,
+    parameters: Mapping[str, Any],
+    time_limit: float | None,
+    row_limit: int | None,
+) -> Rows:
     @neo4j.unit_of_work(timeout=time_limit)
     def work(tx: Transaction) -> Rows:
         _check(tx.run(f"EXPLAIN {query}", dict(parameters)).consume())

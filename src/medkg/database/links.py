@@ -14,7 +14,13 @@ WITH type(r) AS relation, startNode(r) = n AS outgoing, collect(r)[..$limit] AS 
 UNWIND first AS r WITH r, startNode(r) AS h, endNode(r) AS t
 WHERE all(e IN [h, t] WHERE e:Entity AND e.id IS :: STRING NOT NULL) RETURN collect({FACT})
 """
-_MOST_SCANNED = 100_000  # passing over more facts costs more than planning a query for each link
+_COUNTS = f"""{_EACH} MATCH (n)-[r]-() WITH DISTINCT id, n, r
+UNWIND [true, false] AS outgoing
+WITH * WHERE n = CASE WHEN outgoing THEN startNode(r) ELSE endNode(r) END
+RETURN id, type(r), outgoing, count(*)
+"""
+_MOST_PLANNED_LINKS = 200
+_FACTS_PER_QUERY = 5000  # passing over these costs as much as planning a query for one link
 
 
 def all_links(database: Database) -> list[Link]:
@@ -24,9 +30,15 @@ def all_links(database: Database) -> list[Link]:
 
 
 def degrees(database: Database, ids: list[str], links: list[Link]) -> dict[str, list[int]]:
-    """Each entity's number of facts of each link. Neo4j keeps these counts, so none is read."""
-    counts = ", ".join(f"COUNT {{ {_pattern(link, '', '')} }}" for link in links)
-    return dict(map(tuple, database.read(f"{_EACH} RETURN id, [{counts}]", ids=ids)))
+    """Count each entity's facts of each link.
+
+    Neo4j keeps these counts, but planning a query for thousands of them takes minutes.
+    """
+    if len(links) <= _MOST_PLANNED_LINKS:
+        counts = ", ".join(f"COUNT {{ {_pattern(link, '', '')} }}" for link in links)
+        return dict(map(tuple, database.read(f"{_EACH} RETURN id, [{counts}]", ids=ids)))
+    found = {tuple(row[:3]): row[3] for row in database.read(_COUNTS, ids=ids)}
+    return {key: [found.get((key, *link), 0) for link in links] for key in ids}
 
 
 def facts_along(database: Database, ids: list[str], link: Link, limit: int) -> list[Fact]:
@@ -39,7 +51,7 @@ def facts_along(database: Database, ids: list[str], link: Link, limit: int) -> l
 
 def facts_around(database: Database, key: str, counts: dict[Link, int], limit: int) -> list[Fact]:
     """The first facts of each of an entity's links."""
-    if sum(counts.values()) > _MOST_SCANNED:
+    if sum(counts.values()) > _FACTS_PER_QUERY * len(counts):
         facts = {fact for link in counts for fact in facts_along(database, [key], link, limit)}
     else:
         facts = {Fact(*row) for row in database.read(_AROUND, id=key, limit=limit)[0][0]}

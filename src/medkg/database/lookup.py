@@ -25,6 +25,7 @@ RETURN {_COLUMNS}, by_name ORDER BY id
 """
 _NEAR = f"{NAME_SEARCH} RETURN {_COLUMNS}, n.aliases AS aliases LIMIT 300"
 _SHOWN = 8
+_WORD = re.compile(r"[^\W_]+")
 
 # Filling the index once a first load's entities are in is quicker than updating it for each.
 CREATE_NAME_INDEX = (
@@ -52,17 +53,15 @@ def find_entity(database: Database, text: str, suggest: bool = True) -> Entity:
         return Entity(*rows[0])
     if not database.read("MATCH (n:Entity) RETURN 1 LIMIT 1"):
         raise NotFoundError("the graph is empty: load it with `medkg ingest`")
-    words = re.findall(r"[^\W_]+", text)
-    phrase = '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
     # The index holds words, so a name of symbols alone takes a scan.
-    query = f"{NAME_SEARCH if words else 'MATCH (n:Entity)'} {_NAMED}"
+    query = f"{NAME_SEARCH if _WORD.search(text) else 'MATCH (n:Entity)'} {_NAMED}"
     try:
-        rows = database.read(query, search=phrase, text=text)
+        rows = database.read(query, search=phrase_query(text), text=text)
     except DatabaseError:
         require_complete(database)  # an unfinished first load has no index yet
         raise
     if not rows:
-        near = ", ".join(map(str, _near(database, text, words if suggest else [])))
+        near = ", ".join(map(str, near_entities(database, text) if suggest else []))
         raise NotFoundError(f"no entity is called {text!r}" + (near and f"; near names: {near}"))
     ranks = [(row["kind"] in VOCABULARY, not row["by_name"]) for row in rows]
     first = min(ranks)
@@ -75,13 +74,23 @@ def find_entity(database: Database, text: str, suggest: bool = True) -> Entity:
     return best[0]
 
 
-def _near(database: Database, text: str, words: list[str]) -> list[Entity]:
-    if not words:
+def phrase_query(text: str) -> str:
+    """Quote text for the name index."""
+    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+
+
+def near_entities(database: Database, text: str) -> list[Entity]:
+    """Return up to five entities whose name or synonym is like the text, the most similar first."""
+    if not (words := _WORD.findall(text)):
         return []
     search = " ".join(f"{word} {word}~" for word in map(str.lower, words[:8]))
 
     def likeness(name: str, aliases: list[str] | None) -> float:
-        return max(fuzz.ratio(text.lower(), other.lower()) for other in [name, *(aliases or [])])
+        return max(
+            scorer(text.lower(), other.lower())
+            for other in [name, *(aliases or [])]
+            for scorer in (fuzz.ratio, fuzz.token_sort_ratio)
+        )
 
     scored = [
         (likeness(row["name"], row["aliases"]), Entity(*row[:3]))

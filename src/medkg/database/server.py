@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -21,7 +22,8 @@ from medkg.progress import Progress, silent
 from medkg.settings import cache_folder
 
 USERNAME = DATABASE = "neo4j"
-_WAIT_SECONDS = 600  # recovery after a kill, or the last checkpoint, of a large graph
+_START_SECONDS = 600  # a large graph takes long to recover after a kill
+_STOP_SECONDS = 30
 _JAVA_FLAGS = (
     *(
         f"--add-opens=java.base/{package}=ALL-UNNAMED"
@@ -68,6 +70,7 @@ class LocalServer:
     def __init__(self, home: Path) -> None:
         self.folder = home / "neo4j"
         self.password_file = self.folder / "password"
+        self.restored_runs_file = self.folder / "restored_runs.txt"
         self._log = self.folder / "console.log"
         self._marker = f"--home-dir={self.folder}"
         self.lock = FileLock(home / "neo4j.lock")
@@ -102,15 +105,22 @@ class LocalServer:
 
     def stop(self) -> ServerStatus:
         if self.folder.exists():
-            with self.lock, suppress(psutil.NoSuchProcess):
-                if process := self.process():
-                    process.terminate()
-                    deadline = time.monotonic() + _WAIT_SECONDS
-                    while is_alive(process):
-                        if time.monotonic() > deadline:
-                            raise DatabaseError(f"Neo4j (pid {process.pid}) does not stop")
-                        time.sleep(0.05)
+            with self.lock:
+                self._shut_down()
         return self.status()
+
+    def _shut_down(self) -> bool:
+        """Stop the server, and tell whether it closed cleanly.
+
+        A query that never yields keeps it from closing. It is then killed, which loses nothing:
+        the next start replays its transaction log.
+        """
+        process = self.process()
+        if process is None or _ends_on(process, signal.SIGTERM):
+            return True
+        if not _ends_on(process, signal.SIGKILL):
+            raise DatabaseError(f"Neo4j (pid {process.pid}) does not stop")
+        return False
 
     def import_database(self, scratch: Path, arguments: list[str]) -> Path:
         """Build a database under `scratch` with the bulk importer; the server may be running."""
@@ -121,7 +131,9 @@ class LocalServer:
     def dump_database(self, folder: Path, progress: Progress) -> None:
         """Write `neo4j.dump` there. Whoever needs the server meanwhile waits for it."""
         with self.lock:
-            self.stop()
+            if not self._shut_down():  # only a database that was closed cleanly can be dumped
+                self.start(progress)
+                self._shut_down()
             try:
                 progress("Dumping the graph")
                 self._admin(
@@ -208,7 +220,7 @@ class LocalServer:
             raise DatabaseError(f"Neo4j's {arguments[1]} failed: {_cause(result.stdout)}")
 
     def _wait_until_listening(self, process: psutil.Process, progress: Progress) -> bool:
-        deadline = time.monotonic() + _WAIT_SECONDS
+        deadline = time.monotonic() + _START_SECONDS
         while is_alive(process):
             with suppress(psutil.NoSuchProcess, psutil.AccessDenied):  # it may be exiting
                 if any(c.status == psutil.CONN_LISTEN for c in process.net_connections("tcp")):
@@ -228,6 +240,15 @@ def is_alive(process: psutil.Process | int) -> bool:
         return bool(process.is_running() and not gone)
     except psutil.NoSuchProcess:
         return False
+
+
+def _ends_on(process: psutil.Process, sent: signal.Signals) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        process.send_signal(sent)
+    deadline = time.monotonic() + _STOP_SECONDS
+    while is_alive(process) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return not is_alive(process)
 
 
 def _java(progress: Progress) -> list[str]:

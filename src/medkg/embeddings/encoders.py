@@ -1,10 +1,8 @@
 """Frozen encoders for SMILES, text and images."""
 
-import hashlib
-import os
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,15 +11,16 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from medkg.embeddings.devices import fast_dtype
+from medkg.embeddings.pretrained import Pretrained
 from medkg.embeddings.recipe import Recipe
+from medkg.embeddings.smiles import atom_token_ids, drops_atoms
 from medkg.errors import TrainingError
-from medkg.images import content_hash, read_image
+from medkg.images import read_image
 
 Vector = NDArray[np.float16]
-_BATCH_TOKENS = {"cpu": 2048, "cuda": 32_768}  # on a CPU, activations should stay in its cache
 
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+_BATCH_TOKENS = {"cpu": 2048, "cuda": 32_768}  # on a CPU, activations should stay in its cache
+_STEREO_WEIGHT = 0.25  # enough to part two stereoisomers, and to leave them near each other
 
 
 class Encoder(ABC):
@@ -39,98 +38,66 @@ class Encoder(ABC):
 
 
 class Morgan(Encoder):
-    """Log counts of a molecule's fragments of radius 2, folded to 1,024."""
+    """Log counts of a molecule's fragments of radius 2, folded to 1,024.
+
+    Fragments with a stereocentre or a cis or trans bond count once more, with their configuration.
+    """
 
     name = "morgan"
+    WITHOUT_STEREO = "radius 2, 1024 counts"  # the revision of runs up to format 3
+
+    def __init__(self, stereo: bool = True) -> None:
+        self._stereo = stereo
 
     @property
     def revision(self) -> str:
-        return "radius 2, 1024 counts"
+        return self.WITHOUT_STEREO + ", stereo" * self._stereo
 
     def encode(self, contents: Sequence[str]) -> list[Vector | None]:
         from rdkit import Chem, rdBase
-        from rdkit.Chem import rdFingerprintGenerator
+        from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
 
-        generator = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=1024)
-        with rdBase.BlockLogs():
+        plain = GetMorganGenerator(radius=2, fpSize=1024)
+        chiral = GetMorganGenerator(radius=2, fpSize=1024, includeChirality=True)
+
+        def fingerprint(smiles: str) -> Vector | None:
             # RDKit reads what follows a space as a title, and would take "C is a gas" for methane.
-            molecules = [
-                None if len(smiles.partition(" |")[0].split()) != 1 else Chem.MolFromSmiles(smiles)
-                for smiles in contents
-            ]
-        return [
-            molecule and np.log1p(generator.GetCountFingerprintAsNumPy(molecule)).astype(np.float16)
-            for molecule in molecules
-        ]
+            if len(smiles.partition(" |")[0].split()) != 1:
+                return None
+            if (molecule := Chem.MolFromSmiles(smiles)) is None:
+                return None
+            vector = np.log1p(plain.GetCountFingerprintAsNumPy(molecule))
+            if self._stereo and any(mark in smiles for mark in "@/\\"):
+                configured = np.log1p(chiral.GetCountFingerprintAsNumPy(molecule))
+                vector += _STEREO_WEIGHT * (configured - vector).clip(0)
+            return np.asarray(vector, np.float16)
+
+        with rdBase.BlockLogs():
+            return list(map(fingerprint, contents))
 
 
-class _Pretrained(Encoder):
-    """A model from the Hugging Face hub or a folder. It loads only if something needs encoding."""
-
-    def __init__(self, name: str, device: torch.device, settings: str, commit: str | None) -> None:
-        self.name, self.device, self._settings, self._commit = name, device, settings, commit
-
-    @cached_property
-    def commit(self) -> str:
-        if (folder := Path(self.name)).is_dir():
-            hashes = (content_hash(path) for path in sorted(folder.iterdir()) if path.is_file())
-            return hashlib.sha256("".join(hashes).encode()).hexdigest()
-        import huggingface_hub as hub
-
-        with self._loading():
-            cached = hub.try_to_load_from_cache(self.name, "config.json", revision=self._commit)
-            if not isinstance(cached, str):
-                cached = hub.hf_hub_download(self.name, "config.json", revision=self._commit)
-        return Path(cached).parent.name
-
-    @property
-    def revision(self) -> str:
-        return f"{self.commit} {self._settings}"
-
-    def _load(self, loader: Any, **options: Any) -> Any:
-        from transformers.utils import logging
-
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
-        with self._loading():
-            return loader(self.name, revision=self.commit, **options)
-
-    @cached_property
-    def _model(self) -> Any:
-        from transformers import AutoModel
-
-        model = self._load(AutoModel.from_pretrained, dtype=fast_dtype(self.device))
-        return model.to(self.device).eval()
-
-    @contextmanager
-    def _loading(self) -> Iterator[None]:
-        try:
-            yield
-        except TrainingError:
-            raise
-        except Exception as error:  # the hub, its HTTP client and transformers share no base
-            reason = str(error).strip().partition("\n")[0]
-            raise TrainingError(f"cannot load the encoder {self.name!r}: {reason}") from error
-
-
-class TextEncoder(_Pretrained):
+class TextEncoder(Encoder):
     """The mean of a transformer's token vectors, or its first token's."""
 
     def __init__(
         self, name: str, tokens: int, pooling: str, device: torch.device, commit: str | None = None
     ) -> None:
-        super().__init__(name, device, f"{tokens} tokens, {pooling}", commit)
-        self._tokens, self._pooling = tokens, pooling
+        self.name, self.device, self._tokens, self._pooling = name, device, tokens, pooling
+        self.pretrained = Pretrained(name, device, commit)
+
+    @property
+    def revision(self) -> str:
+        return f"{self.pretrained.commit} {self._tokens} tokens, {self._pooling}"
 
     @cached_property
-    def _tokenizer(self) -> Any:
-        from transformers import AutoTokenizer
+    def _model(self) -> Any:
+        return self.pretrained.model("text_model")[0]
 
-        tokenizer = self._load(AutoTokenizer.from_pretrained)
-        # Without its files, a tokenizer loads empty and would give every text the same vector.
-        if len(tokenizer) <= len(tokenizer.all_special_ids):
-            raise TrainingError(f"cannot load the encoder {self.name!r}: it has no vocabulary")
-        return tokenizer
+    def token_ids(self, contents: Sequence[str]) -> list[list[int]]:
+        # Tokenizing what the limit will cut off costs more than the rest.
+        clipped = [text[: 16 * self._tokens] for text in contents]
+        encoded = self.pretrained.tokenizer(clipped, truncation=True, max_length=self._tokens)
+        return list(encoded["input_ids"])
 
     def encode(self, contents: Sequence[str]) -> list[Vector | None]:
         vectors: list[Vector | None] = [None] * len(contents)
@@ -155,50 +122,85 @@ class TextEncoder(_Pretrained):
         self, contents: Sequence[str]
     ) -> Iterator[tuple[list[int], torch.Tensor, torch.Tensor]]:
         """Texts of like length: their places, their token vectors, and which are not padding."""
-        # Tokenizing what the limit will cut off costs more than the rest.
-        clipped = [text[: 16 * self._tokens] for text in contents]
-        ids = self._tokenizer(clipped, truncation=True, max_length=self._tokens)["input_ids"]
+        ids = self.token_ids(contents)
         order = sorted(range(len(ids)), key=lambda i: -len(ids[i]))
         while order:
             width = -(-len(ids[order[0]]) // 8) * 8
             size = max(1, _BATCH_TOKENS[self.device.type] // width)
             batch, order = order[:size], order[size:]
-            padding = [self._tokenizer.pad_token_id or 0] * width
+            padding = [self.pretrained.tokenizer.pad_token_id or 0] * width
             tokens = torch.tensor([(ids[i] + padding)[:width] for i in batch], device=self.device)
             lengths = torch.tensor([[len(ids[i])] for i in batch], device=self.device)
             mask = torch.arange(width, device=self.device) < lengths
-            states = self._model(tokens, attention_mask=mask.long()).last_hidden_state
+            with self.pretrained.reporting("run"):
+                states = self._model(tokens, attention_mask=mask.long()).last_hidden_state
             yield batch, states.float(), mask
 
 
-class ImageEncoder(_Pretrained):
-    """A backbone's pooled output on the whole picture, scaled to 224 by 224."""
+class SmilesEncoder(TextEncoder):
+    """A transformer on SMILES, read atom by atom where its own tokenizer would drop characters."""
+
+    @cached_property
+    def _by_atom(self) -> bool:
+        return drops_atoms(self.pretrained.tokenizer)
+
+    @property
+    def revision(self) -> str:
+        return super().revision + ", by atom" * self._by_atom
+
+    def token_ids(self, contents: Sequence[str]) -> list[list[int]]:
+        if not self._by_atom:
+            return super().token_ids(contents)
+        return [atom_token_ids(self.pretrained.tokenizer, text, self._tokens) for text in contents]
+
+
+class ImageEncoder(Encoder):
+    """A backbone's pooled output on the whole picture, scaled to 224 by 224.
+
+    A backbone with no trained pooling layer gives its class token instead.
+    """
 
     def __init__(
         self, name: str, locate: Callable[[str], Path], device: torch.device, commit: str | None
     ) -> None:
-        super().__init__(name, device, "224 pixels", commit)
-        self._locate = locate
+        self.name, self.device, self._locate = name, device, locate
+        self.pretrained = Pretrained(name, device, commit)
+
+    @property
+    def revision(self) -> str:
+        return f"{self.pretrained.commit} 224 pixels" + ", class token" * (not self._backbone[1])
 
     @cached_property
-    def _statistics(self) -> tuple[torch.Tensor, torch.Tensor]:
-        from transformers.image_processing_base import ImageProcessingMixin
-
-        config, _ = self._load(ImageProcessingMixin.get_image_processor_dict)
-        return torch.tensor(config["image_mean"]), torch.tensor(config["image_std"])
+    def _backbone(self) -> tuple[Any, bool]:
+        return self.pretrained.model("vision_model")
 
     @torch.no_grad()
     def states(self, pixels: torch.Tensor) -> Any:
         """The backbone's output for [n, 3, height, width] pixels from 0 to 1."""
-        mean, spread = (values.view(3, 1, 1) for values in self._statistics)
-        return self._model(((pixels - mean) / spread).to(self.device, self._model.dtype))
+        model = self._backbone[0]
+        mean, std = (values.view(3, 1, 1) for values in self.pretrained.pixel_statistics)
+        accepted = inspect.signature(model.forward).parameters
+        options: dict[str, Any] = {}
+        if "interpolate_pos_encoding" in accepted:  # it may have been trained at another size
+            options["interpolate_pos_encoding"] = True
+        if "noise" in accepted:  # a masked autoencoder would drop and shuffle patches at random
+            model.config.mask_ratio = 0.0
+            order = torch.arange((pixels.shape[-1] // model.config.patch_size) ** 2)
+            options["noise"] = order.expand(len(pixels), -1).to(self.device)
+        normalised = ((pixels - mean) / std).to(self.device, next(model.parameters()).dtype)
+        with self.pretrained.reporting("run"):
+            return model(normalised, **options)
 
     def encode(self, contents: Sequence[str]) -> list[Vector | None]:
         vectors: list[Vector | None] = []
         for start in range(0, len(contents), 16):
             paths = map(self._locate, contents[start : start + 16])
             pictures = np.stack([np.asarray(read_image(path).resize((224, 224))) for path in paths])
-            pooled = self.states(torch.from_numpy(pictures).permute(0, 3, 1, 2) / 255).pooler_output
+            output = self.states(torch.from_numpy(pictures).permute(0, 3, 1, 2) / 255)
+            pooled = output.get("pooler_output") if self._backbone[1] else None
+            if pooled is None:
+                states = output.last_hidden_state
+                pooled = states.mean((2, 3)) if states.ndim == 4 else states[:, 0]
             vectors += list(pooled.flatten(1).half().cpu().numpy())
         return vectors
 
@@ -220,10 +222,10 @@ def encoder_for(
             recipe.text_encoder, recipe.text_tokens, recipe.pooling, device, commit
         )
     elif recipe.smiles_encoder == Morgan.name:
-        encoder = Morgan()
+        encoder = Morgan(stereo=revision != Morgan.WITHOUT_STEREO)
     else:
         name, tokens = recipe.smiles_encoder, recipe.smiles_tokens
-        encoder = TextEncoder(name, tokens, recipe.pooling, device, commit)
+        encoder = SmilesEncoder(name, tokens, recipe.pooling, device, commit)
     if revision and encoder.revision != revision:
         raise TrainingError(f"the encoder {encoder.name!r} has changed: run `medkg embed` again")
     return encoder

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from medkg.embeddings.answers import AnswerIndex, Ints, both_directions
 from medkg.embeddings.devices import choose_device
 from medkg.embeddings.encoding import Contents, encode_contents
+from medkg.embeddings.leakage import count_overlap
 from medkg.embeddings.ranking import rank_tails, summarize
 from medkg.embeddings.recipe import Recipe, RunOptions
 from medkg.embeddings.trainer import Trained, TrainingData, train
@@ -22,7 +23,7 @@ from medkg.images import content_hash
 from medkg.progress import Progress, silent
 from medkg.results import Evaluation
 from medkg.tables import read_table
-from medkg.triple_files import read_entities, read_triples
+from medkg.triple_files import Columns, read_entities, read_triples
 
 _SUFFIXES = [end + packed for end in (".tsv", ".txt", ".csv") for packed in ("", ".gz")]
 
@@ -42,12 +43,13 @@ class Dataset:
 def read_dataset(folder: Path) -> Dataset:
     if not folder.is_dir():
         raise InputError(f"{folder}: not a folder")
-    columns = {}
+    files: dict[str, Columns] = {}
     for split, *others in (("train",), ("valid", "dev"), ("test",), ("cold",)):
         if path := _find(folder, split, *others):
-            columns[split] = read_triples(path, held_out=split != "train").by_role
+            files[split] = read_triples(path, training=files.get("train"))
         elif split != "cold":
             raise InputError(f"{folder}: no {split}.tsv or {split}.txt, gzipped or not")
+    columns = {split: file.by_role for split, file in files.items()}
     ranked = [(split, end) for split in columns for end in ("head", "tail")]
     cold_heads = [ranked.pop(ranked.index(("cold", "head")))] if "cold" in columns else []
 
@@ -126,7 +128,7 @@ def evaluate(
     return Evaluation(
         model=recipe.model,
         **scores,
-        **_overlap(splits["train"], splits["test"]),
+        **count_overlap(splits["train"], splits["test"]),
         modalities=list(trained.features),
         device=str(device),
         steps=trained.schedule.step,
@@ -160,11 +162,3 @@ def score_split(
             for relation in np.unique(triples[:, 1])
         },
     }
-
-
-def _overlap(train_triples: Ints, test: Ints) -> dict[str, Any]:
-    seen = np.isin(test[:, ::2], train_triples[:, ::2]).all(1) & np.isin(
-        test[:, 1], train_triples[:, 1]
-    )
-    leaked = pd.DataFrame(test).merge(pd.DataFrame(train_triples))
-    return {"unseen_triples": int((~seen).sum()), "leaked_triples": len(leaked)}

@@ -42,12 +42,14 @@ class Schedule:
         longest: float,
         validated: bool,
         time_limit: float | None,
+        unvalidated_steps: int | None = None,
     ) -> "Schedule":
         length = None
         if epochs:
             length = math.ceil(epochs * epoch_steps)
         elif not validated:
-            length = max(_FEWEST_STEPS, math.ceil(_UNVALIDATED_EPOCHS * epoch_steps))
+            usual = math.ceil(min(_UNVALIDATED_EPOCHS * epoch_steps, longest))
+            length = max(_FEWEST_STEPS, unvalidated_steps or usual)
         last_check = math.ceil(longest)
         first_check = min(max(_FIRST_CHECK, math.ceil(epoch_steps)), last_check)
         return cls(time_limit, bool(epochs), length, first_check, last_check)

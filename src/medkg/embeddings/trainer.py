@@ -3,8 +3,7 @@
 import hashlib
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
@@ -17,7 +16,7 @@ from torch import Tensor
 from medkg.embeddings import checkpoints, distributed
 from medkg.embeddings.answers import AnswerIndex, Ints, both_directions
 from medkg.embeddings.batching import query_weights, sampler_for
-from medkg.embeddings.devices import choose_device, free_bytes
+from medkg.embeddings.devices import choose_device, free_bytes, repeatable, seeded
 from medkg.embeddings.embedder import Embedder
 from medkg.embeddings.fusions import FUSIONS, with_fusion
 from medkg.embeddings.models import MODEL_CLASSES
@@ -45,7 +44,8 @@ class TrainingData:
     valid: Ints
     features: Mapping[str, Features] = field(default_factory=dict)
     learn_valid: bool = False  # once it has set the schedule, phase two trains on it too
-    start: Earlier | None = None
+    start: Earlier | None = None  # it must not have been trained on `valid`
+    phase_steps: int | None = None  # the length of a phase, if `valid` is too small to set it
 
 
 @dataclass(frozen=True)
@@ -116,8 +116,7 @@ class Trainer:
         widths = {name: encoded.vectors.shape[1] for name, encoded in self.features.items()}
         carrying = has_content(self.features, data.entity_count)
         self.recipe = recipe = with_fusion(recipe, data.train, carrying)
-        with torch.random.fork_rng([]):
-            torch.default_generator.manual_seed(options.seed)
+        with seeded(options.seed):
             self.embedder = FUSIONS[recipe.fusion].untrained(
                 recipe, data.train, data.relation_count, carrying, widths
             )
@@ -130,18 +129,18 @@ class Trainer:
         epoch = self.sampler.steps_per_pass / distributed.world_size()
         longest = self.embedder.longest_phase(epoch)
         self.schedule = Schedule.plan(
-            recipe.epochs, epoch, longest, self.validated, options.time_limit
+            recipe.epochs, epoch, longest, self.validated, options.time_limit, data.phase_steps
         )
         self.checkpoint = folder and folder / f"{self._fingerprint()}.safetensors"
         self._resume()
 
     def run(self, progress: Progress) -> Trained:
-        with torch.enable_grad(), _repeatable(self.device):
+        with torch.enable_grad(), repeatable(self.device):
             while self.schedule.phase <= 2:
                 if self.schedule.phase == 2 and self.data.learn_valid:
                     self._train_on(self._train_and_valid)
                 self._run_phase(progress)
-                # An earlier run has trained on the validation facts, so its choices stand.
+                # After a warm start, the validation facts are only the new ones, which mislead it.
                 if self.validated and self.schedule.phase == 1 and not self.data.start:
                     self.embedder.tune(self._validate)
                 self.schedule.next_phase()
@@ -237,16 +236,3 @@ class Trainer:
             self.started -= self.schedule.seconds
             for name, tensor in self._state().items():
                 tensor.copy_(tensors[name])
-
-
-@contextmanager
-def _repeatable(device: torch.device) -> Iterator[None]:
-    """CUDA sums repeated rows in any order unless it is told not to."""
-    if device.type != "cuda" or torch.are_deterministic_algorithms_enabled():
-        yield
-        return
-    torch.use_deterministic_algorithms(True, warn_only=True)
-    try:
-        yield
-    finally:
-        torch.use_deterministic_algorithms(False)

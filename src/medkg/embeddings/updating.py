@@ -10,6 +10,7 @@ from torch import Tensor
 
 from medkg.embeddings.answers import AnswerIndex, Ints, Mask
 from medkg.embeddings.batching import query_weights, sampler_for
+from medkg.embeddings.devices import seeded
 from medkg.embeddings.embedder import Embedder
 from medkg.embeddings.objective import batch_loss
 from medkg.embeddings.optimizer import Optimizer
@@ -50,8 +51,7 @@ def update(
     """
     old, index = earlier.embedder, AnswerIndex(triples, linked, len(earlier.relations))
     carrying = np.where(moved, has_content(features, len(moved)), carrying)
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         embedder = old.untrained(
             old.recipe, triples, index.relation_count, carrying[:linked], old.widths
         )

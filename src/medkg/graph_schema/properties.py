@@ -63,7 +63,7 @@ ENTITY = {
     ),
     **dict.fromkeys(
         (
-            *("aliases", "has_modality", "sources", "record_properties"),
+            *("aliases", "has_modality", "sources", "record_properties", "filled_properties"),
             *("synonyms", "secondary_accessions", "references", "pubmed_ids"),
         ),
         "string[]",

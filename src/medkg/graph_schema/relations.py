@@ -39,3 +39,6 @@ HIERARCHY = (Relation.SUBCLASS_OF, Relation.IN_FAMILY)
 
 # The source of the `THE_SAME_AS` links that medkg works out itself.
 DERIVED_SOURCE = "medkg"
+
+# The sources that medkg's own readers write. Their ids mean the same in every graph.
+BUILT_IN_SOURCES = ("hmdb", "hmdb_proteins", "slake", "pvqa", DERIVED_SOURCE)

@@ -23,7 +23,7 @@ _BATCH_FACTS = 100_000
 _CREATE_ENTITIES = "UNWIND $rows AS row CREATE (n:Entity:$($kind)) SET n = row"
 _UPDATE_ENTITIES = """
 UNWIND $rows AS row MATCH (n:Entity {id: row[0]})
-SET n += row[1] REMOVE n:Concept SET n:$($kind)
+SET n += row[1] REMOVE n:$(row[2]) SET n:$($kind)
 """
 _UPDATE_CONCENTRATIONS = """
 UNWIND $rows AS row MATCH (n:Entity {id: row[0]})
@@ -70,10 +70,11 @@ def _write_entities(lease: Lease, stage: Stage, changes: Sequence[EntityChange])
     measured = []
     for change in changes:
         identity = stage.ids.texts[change.entity]
-        if change.is_new:
+        if change.stored_kind is None:
             statements[_CREATE_ENTITIES, change.kind].append(change.properties)
         else:
-            statements[_UPDATE_ENTITIES, change.kind].append([identity, change.properties])
+            row = [identity, change.properties, str(change.stored_kind)]
+            statements[_UPDATE_ENTITIES, change.kind].append(row)
         if change.new_concentrations or change.stale_concentrations:
             measured.append([identity, change.new_concentrations, change.stale_concentrations])
 

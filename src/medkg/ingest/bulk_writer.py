@@ -34,7 +34,7 @@ _ARROW_TYPES = {
 _BOOKKEEPING = {
     **dict.fromkeys(("id", "name", "token", "purpose", "host"), "string"),
     **dict.fromkeys(("version", "pid"), "int"),
-    "unfinished": "string[]",
+    **dict.fromkeys(("unfinished", "files"), "string[]"),
     "expires": "datetime",
 }
 _FACT_ROWS = 1_000_000
@@ -170,7 +170,7 @@ def _write_facts(files: _Files, plan: Plan) -> None:
 
 def _write_bookkeeping(files: _Files, lease: Lease) -> None:
     """The new database starts with this job's lease, and marked as incomplete."""
-    sources = lease.database.read("MATCH (s:Source) RETURN s {.name, .unfinished}")
+    sources = lease.database.read("MATCH (s:Source) RETURN s {.name, .unfinished, .files}")
     expiry = lease.database.read("RETURN toString(datetime() + duration({hours: 1}))")[0][0]
     nodes = {
         "MedkgSchema": [{"id": "medkg", "version": SCHEMA_VERSION}],

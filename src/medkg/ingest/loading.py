@@ -17,12 +17,13 @@ from medkg.graph_schema import NAME_INDEX
 from medkg.graph_schema.relations import DERIVED_SOURCE
 from medkg.images import ImageStore
 from medkg.ingest import bulk_writer
+from medkg.ingest.accession_merges import merge_accessions
 from medkg.ingest.bolt_writer import plan_writes, write_plan
 from medkg.ingest.linking import link_equal_concepts
 from medkg.ingest.plan import Plan
 from medkg.ingest.stage import Stage, no_cycle_collection
 from medkg.ingest.stored import StoredGraph
-from medkg.ingest.tidying import drop_unused, merge_accessions
+from medkg.ingest.tidying import drop_unused
 from medkg.progress import Progress, timed
 from medkg.results import LoadReport
 
@@ -33,24 +34,34 @@ Reader = Callable[[Callable[[str], Stage]], None]
 
 
 def load(
-    database: Database, paths: Sequence[Path], read: Reader, replace: bool, progress: Progress
+    database: Database,
+    paths: Sequence[Path],
+    read: Reader,
+    replace: bool,
+    progress: Progress,
+    admit: Callable[[Lease, Stage], None] | None = None,
 ) -> LoadReport:
-    """`read` fills a stage for each source in `paths`, from the function that it is given."""
+    """`read` fills a stage for each source in `paths`, from the function that it is given.
+
+    `admit` sees each stage before the first write. It may rename its source, or refuse it.
+    """
     report, home = LoadReport(), database.settings.medkg_home
     with scratch_folder(home) as scratch:
         with timed(report.seconds, "read"), _meanwhile_warming(database):
             stages = read_stages(read, scratch)
-        report.sources = sorted(stages)
-        job = " ".join(sorted(path.resolve().name for path in paths))
         with hold_lease(database, "medkg ingest") as lease:
-            mark_unfinished(lease, report.sources, job)
-            for source in report.sources:
+            if admit:
+                for source in stages:
+                    admit(lease, stages[source])
+            report.sources = sorted(stage.source for stage in stages.values())
+            mark_unfinished(lease, report.sources, paths)
+            for source in sorted(stages):
                 _write(stages.pop(source), lease, replace, scratch, report, progress)
             with timed(report.seconds, "link"):
                 link_equal_concepts(lease, Stage(DERIVED_SOURCE, scratch), report, progress)
             with timed(report.seconds, "index"):
                 database.await_index(NAME_INDEX)
-            mark_finished(lease, report.sources, job, replace)
+            mark_finished(lease, report.sources, paths, replace)
     report.drop_zeros()
     return report
 
@@ -75,6 +86,7 @@ def _write(
 ) -> None:
     database = lease.database
     report.skipped.update(stage.skipped)
+    report.notes += stage.notes
     for digest, path in stage.images.items():
         ImageStore(database.settings.medkg_home).add(digest, path)
     progress("Comparing with the graph")

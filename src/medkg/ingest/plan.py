@@ -15,6 +15,7 @@ from medkg.ingest.accessions import redirects
 from medkg.ingest.fact_changes import FactChanges, compare_facts
 from medkg.ingest.stage import Claim, Properties, Row, Stage
 from medkg.ingest.stored import StoredEntity, StoredGraph
+from medkg.names import implied_kind
 from medkg.results import LoadReport
 
 _BATCH_ENTITIES = 4000
@@ -38,7 +39,7 @@ _Offer = tuple[_Use, Row, Properties]
 class EntityChange:
     entity: int
     kind: str
-    is_new: bool
+    stored_kind: str | None  # None for an entity that is new
     properties: Properties  # None removes one
     new_concentrations: list[Properties]
     stale_concentrations: list[str]
@@ -59,6 +60,11 @@ class Plan:
         if replace:
             self._dates = dict.fromkeys(self._dates)
         self._uses = self._judge_records()
+        self._is_newer = _Use.SKIPPED not in self._uses and any(
+            row.date > (self._dates.get(stage.ids.texts[row.entity]) or row.date)
+            for row in stage.rows
+            if row.date
+        )
         primaries = self._follow_merges()
         self.merges = {old: new for old, new in primaries.items() if old in self._dates}
         self.facts = self._plan_facts(primaries)
@@ -176,26 +182,19 @@ class Plan:
             report.skipped["changes to entities of your own"] += 1
             return None
         node = dict(before)
-        resets = self.replace and before.get("record_source") == source
-        if resets:
-            merging.withdraw(node, source)
-        kinds = [stored.kind] if stored else []
-        concentrations: dict[str, Properties] = {}
-        for number, (use, row, offered) in enumerate(offers):
-            kinds.append(row.kind)
-            concentrations |= {found["key"]: found for found in offered.pop("concentrations", ())}
-            if use == _Use.REPLACES or (resets and number == 0 and row.is_record):
-                merging.replace(node, offered, source, row.date)
-                resets = True
-            elif self.replace and number == 0 and before.get("sources") == [source]:
-                node.update(offered)
-                merging.add(node, offered, source, row.is_record)
-            elif (refused := merging.add(node, offered, source, row.is_record)) and row.is_record:
-                report.skipped["values of undated records that differ from stored ones"] += refused
+        if stored and stored.kind != Kind.CONCEPT:
+            node["kind"] = stored.kind
+        concentrations = {
+            found["key"]: found
+            for _, _, offered in offers
+            for found in offered.pop("concentrations", ())
+        }
+        resets = self._merge_offers(node, offers)
         if offers or entity in self._linked:
             node["sources"] = sorted({*before.get("sources", ()), source})
+        kinds = (*(row.kind for _, row, _ in offers), implied_kind(node["id"]))
+        kind = node.pop("kind", None) or next((k for k in kinds if k != Kind.CONCEPT), Kind.CONCEPT)
         merging.derive(node, before)
-        kind = next((kind for kind in kinds if kind != Kind.CONCEPT), Kind.CONCEPT)
         kept = set(stored.concentrations if stored else ())
         new = [found for key, found in concentrations.items() if key not in kept]
         stale = list(kept - concentrations.keys()) if resets else []
@@ -207,4 +206,34 @@ class Plan:
         (report.changed if stored else report.added)["entities"] += bool(offers)
         report.added["concentrations"] += len(new)
         report.removed["concentrations"] += len(stale)
-        return EntityChange(entity, kind, not stored, node, new, stale)
+        return EntityChange(entity, kind, stored.kind if stored else None, node, new, stale)
+
+    def _merge_offers(self, node: Properties, offers: list[_Offer]) -> bool:
+        """Apply an entity's rows to its node, and tell whether its record was made anew."""
+        source, own = self.stage.source, set[str]()
+        is_alone = node.get("sources") == [source]
+        withdraws = self.replace and self.stage.has_records
+        resets = withdraws and node.get("record_source") == source
+        if withdraws or not node.get("record_date") or node["record_source"] != source:
+            own = merging.own_properties(node, source)
+        # A mention has no date, so it corrects only in a load that brings the source up to date.
+        mentions_correct = (
+            is_alone and (withdraws or self._is_newer) and (resets or "record_source" not in node)
+        )
+        if withdraws and node:
+            merging.withdraw(node, source)
+        for use, row, offered in offers:
+            default_name = offered.pop("default_name", None)
+            if use == _Use.REPLACES:
+                merging.replace(node, offered, source, row.date)
+                resets = True
+            elif row.is_record:
+                refused = merging.add(node, offered, source, True, own)
+                self.report.skipped["values that differ from another record's"] += refused
+            else:
+                merging.add(node, offered, source, False, offered if mentions_correct else ())
+            if default_name:
+                node.setdefault("name", default_name)
+            # Within one load, the first value of a property stands.
+            own, mentions_correct = own - offered.keys(), False
+        return resets

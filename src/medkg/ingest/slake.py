@@ -81,7 +81,7 @@ def read_slake(stage: Stage, folder: Path, language: str) -> None:
 
 
 def _facts(path: Path) -> list[_Fact]:
-    triples = read_triples(path, heads="disease organ entity")
+    triples = read_triples(path, head_words=("disease", "organ", "entity"))
     heads, attributes, values = (triples[role].to_pylist() for role in ("head", "relation", "tail"))
     return list(zip(heads, map(_relation, attributes), values, strict=True))
 

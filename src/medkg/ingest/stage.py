@@ -1,6 +1,8 @@
 """What the readers found, held until all of it is known to be good.
 
 Entities go to disk as Arrow batches. Ids are numbered, so that facts are integer columns.
+Beside its properties, an entity may have the `kind` that a table states for it, and a
+`default_name` to go by if no source gives it a name.
 """
 
 import gc
@@ -74,6 +76,8 @@ class Stage:
         self.claims: dict[int, Sequence[str]] = {}  # row: former accessions
         self.images: dict[str, Path] = {}
         self.skipped: Counter[str] = Counter()
+        self.notes: list[str] = []
+        self.has_records = True  # False where the files can only state facts, and describe nothing
         self._path = folder / f"{id(self)}.arrow"
         self._writer = pa.ipc.new_stream(str(self._path), _SCHEMA)
         self._pending: list[str] = []

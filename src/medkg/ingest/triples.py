@@ -1,6 +1,7 @@
 """Any triples, with an optional table of entities."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,23 +10,48 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from medkg.errors import InputError
-from medkg.graph_schema.kinds import Kind
 from medkg.ingest.stage import Properties, Stage
-from medkg.names import find_kind, name_key, padded_accession, parse_kind, relation_type
+from medkg.names import (
+    implied_kind,
+    implied_name,
+    is_hmdb_accession,
+    name_key,
+    parse_kind,
+    relation_type,
+)
 from medkg.tables import LIST_SEPARATOR
 from medkg.triple_files import Columns, read_entities, read_triples
 
 
-def read_triple_files(stage: Stage, path: Path, entities: Path | None, header: bool | None) -> None:
-    triples = read_triples(path, header)
+@dataclass(frozen=True)
+class TripleOptions:
+    entities: Path | None = None
+    header: bool | None = None
+    columns: tuple[str, ...] = ()
+    prefix: str = ""
+
+    def id_of(self, label: str) -> str:
+        """An HMDB accession means the same in every dataset, so it takes no prefix."""
+        if not self.prefix or is_hmdb_accession(label):
+            return label
+        return self.prefix + ":" * self.prefix[-1].isalnum() + label
+
+
+def read_triple_files(stage: Stage, path: Path, options: TripleOptions) -> None:
+    triples = read_triples(path, options.header, columns=options.columns)
     _note_unused(stage, triples)
-    if entities:
-        _read_entities(stage, read_entities(entities))
+    stage.skipped["negated rows"] += triples.negated
+    if not (options.columns or triples.table.header) and triples.roles["relation"] != 1:
+        order = ", ".join(sorted(triples.roles, key=triples.roles.__getitem__))
+        stage.notes.append(f"The columns of {path.name} were read as {order}.")
+    if options.entities:
+        _read_entities(stage, read_entities(options.entities), options)
+    stage.has_records = options.entities is not None
 
     def entity(label: str) -> int:
-        if label in stage.ids:
-            return stage.ids[label]
-        return stage.mention(_implied_kind(label), {"id": label, "name": _implied_name(label)})
+        if (key := options.id_of(label)) in stage.ids:
+            return stage.ids[key]
+        return stage.mention(implied_kind(label), {"id": key, "default_name": implied_name(label)})
 
     stage.add_fact_columns(
         _numbered(triples["head"], entity),
@@ -54,22 +80,23 @@ def _numbered(column: pa.ChunkedArray, number: Callable[[str], int]) -> NDArray[
     return np.asarray(numbers[pc.index_in(column, labels).to_numpy()])
 
 
-def _read_entities(stage: Stage, entities: Columns) -> None:
+def _read_entities(stage: Stage, entities: Columns, options: TripleOptions) -> None:
     _note_unused(stage, entities)
     rows = (row for part in pa.table(entities.by_role).to_batches(5000) for row in part.to_pylist())
     for number, row in enumerate(rows):
-        properties: Properties = row
+        label = row["id"]
+        properties: Properties = row | {"id": options.id_of(label)}
         try:
-            kind = row.pop("kind", None)
-            kind = parse_kind(kind) if kind else _implied_kind(row["id"])
+            if row.get("kind"):
+                properties["kind"] = parse_kind(row["kind"])
             if row.get("image"):
                 properties["image"] = stage.image(entities.table.path.parent / row["image"])
         except InputError as error:
             raise InputError(f"{entities.table.place(number)}: {error}") from error
-        aliases = map(str.strip, row.pop("aliases", "").split(LIST_SEPARATOR))
+        aliases = map(str.strip, properties.pop("aliases", "").split(LIST_SEPARATOR))
         properties["synonyms"] = list(filter(None, aliases))
-        properties["name"] = row.get("name") or _implied_name(row["id"])
-        stage.record(kind, properties)
+        properties["default_name"] = implied_name(label)
+        stage.record(properties.get("kind") or implied_kind(label), properties)
 
 
 def _note_unused(stage: Stage, columns: Columns) -> None:
@@ -77,16 +104,3 @@ def _note_unused(stage: Stage, columns: Columns) -> None:
     stage.skipped[f"title rows in {name}"] += columns.table.titles
     for column in columns.unused:
         stage.skipped[f"cells of column {column!r} in {name}"] += len(columns.table.lines)
-
-
-def _implied_kind(label: str) -> Kind:
-    if (padded_accession(label) or "").startswith("HMDB"):
-        return Kind.METABOLITE
-    prefix, colon, _ = label.partition(":")
-    return (colon and find_kind(prefix)) or Kind.CONCEPT
-
-
-def _implied_name(label: str) -> str:
-    """`disease:Gout` is called Gout."""
-    prefix, _, rest = label.partition(":")
-    return rest.lstrip(":") if rest.lstrip(":") and find_kind(prefix) else label

@@ -1,5 +1,6 @@
 """One zip file of the graph and of the models that belong to it."""
 
+import filecmp
 import json
 import os
 import shutil
@@ -11,12 +12,13 @@ from pathlib import Path
 from medkg.database.connection import Database
 from medkg.database.lease import hold_lease
 from medkg.errors import InputError
-from medkg.files import replacing
+from medkg.files import make_private, replacing
 from medkg.graph_schema import SCHEMA_VERSION
 from medkg.ingest.bulk_writer import is_blank
 from medkg.ingest.loading import scratch_folder
 from medkg.progress import Progress
 from medkg.results import BackupReport
+from medkg.spaces.cleanup import clear_unused_generations, register_runs_of_restore
 
 FORMAT_VERSION = 1
 _MANIFEST, _DUMP = "medkg-backup.json", "neo4j.dump"
@@ -30,6 +32,7 @@ def back_up(database: Database, path: Path, progress: Progress) -> BackupReport:
         cause = "exists already" if path.exists() else "is in no folder that exists"
         raise InputError(f"{path}: {cause}: name a new file")
     with hold_lease(database, "medkg db backup") as lease, scratch_folder(home) as scratch:
+        clear_unused_generations(lease)
         if server:
             with lease.paused:
                 server.dump_database(scratch, progress)
@@ -39,7 +42,7 @@ def back_up(database: Database, path: Path, progress: Progress) -> BackupReport:
             "schema_version": SCHEMA_VERSION,
             "medkg": version("medkg"),
         }
-        with replacing(path) as unfinished:
+        with replacing(path, private=True) as unfinished:
             with zipfile.ZipFile(unfinished, "w") as archive:
                 archive.writestr(_MANIFEST, json.dumps(manifest))
                 if server:
@@ -62,23 +65,31 @@ def restore(database: Database, path: Path, replace: bool, progress: Progress) -
         names = _stored_files(unpacked)
         loaded = server and server.load_database(scratch / "loader", unpacked)
         with hold_lease(database, "medkg db restore") as lease:
-            lost = [name for name in names if name.parts[0] == "models" and (home / name).exists()]
+            lost = [name for name in names if _is_another_model(name, home, unpacked)]
             if not replace and (lost or (server and not is_blank(database))):
                 what = f"the model {lost[0].stem!r}" if lost else "the graph"
                 raise InputError(f"restoring would overwrite {what} in {home}: pass --replace")
+            if server:
+                register_runs_of_restore(lease, {n.parts[1] for n in names if n.parts[0] == "runs"})
             # Runs and images never change, so they can come first and wait for their graph.
             for name in names:
                 (home / name).parent.mkdir(parents=True, exist_ok=True)
+                if name.parts[0] == "models":
+                    make_private(unpacked / name)
                 (unpacked / name).replace(home / name)
             if server and loaded:
                 with lease.paused:
                     server.replace_database(loaded, progress)
                     lease.clear()
-                kept = {name.parts[1] for name in names if name.parts[0] == "runs"}
-                for folder in (home / "runs").glob("*"):
-                    if folder.name not in kept:
-                        shutil.rmtree(folder, ignore_errors=True)
+                lease.take()
+                clear_unused_generations(lease)
     return _report(path, bool(server), names)
+
+
+def _is_another_model(name: Path, home: Path, unpacked: Path) -> bool:
+    """Tell whether the home has a model of this name that differs from the backup's."""
+    is_model = name.parts[0] == "models" and (home / name).exists()
+    return is_model and not filecmp.cmp(home / name, unpacked / name, shallow=False)
 
 
 def _stored_files(root: Path) -> list[Path]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -102,17 +102,25 @@ class _Job:
 
     @cached_property
     def splits(self) -> tuple[Ints, Ints, Ints]:
-        """Deletions can move a fact into the gate set. Once trained on, it stays out."""
+        """A fact that the served run has trained on can neither validate nor gate its successor.
+
+        The run would seem to get worse as it forgot such facts, and so stop training too early.
+        """
         training, valid, gate = self.pulled.subgraph.split()
         if not len(self.run.triples):
             return training, valid, gate
-        spent = np.isin(self.changes.keys(gate), self.changes.trained)
-        return np.concatenate([training, gate[spent]]), valid, gate[~spent]
+        seen_valid, seen_gate = (
+            np.isin(self.changes.keys(facts), self.changes.trained) for facts in (valid, gate)
+        )
+        training = np.concatenate([training, valid[seen_valid], gate[seen_gate]])
+        return training, valid[~seen_valid], gate[~seen_gate]
 
     def why_in_full(self) -> str | None:
         learned = self.run.embedder.widths
         if not len(self.run.triples):
             return "the run is of format 1, which kept no facts to compare with"
+        if self.run.manifest["format_version"] < 4 and self.run.manifest["changed_share"]:
+            return "the run is of an earlier format, whose updates did not count small changes"
         if self.changed_share > MOST_CHANGE:
             return f"over {MOST_CHANGE:.0%} of the graph has changed since the last full run"
         if (self.changes.earlier.relations < 0).any():
@@ -142,6 +150,7 @@ class _Job:
             run.home,
             self.progress,
             earlier,
+            run.manifest.get("phase_steps"),
         )
 
     def in_place(self) -> Learned:
@@ -169,10 +178,10 @@ class _Job:
         )
         if not vectors.isfinite().all():
             raise TrainingError("the update gave vectors that are not finite: refresh with --full")
-        notes = {key: manifest[key] for key in ("options", "encoders")}
-        return Learned.scored(
-            pulled, embedder, vectors, gate, notes | {"changed_share": self.changed_share}
-        )
+        notes = {key: manifest.get(key) for key in ("options", "encoders", "phase_steps")}
+        notes["changed_share"] = self.changed_share
+        learned = Learned.scored(pulled, embedder, vectors, gate, notes)
+        return replace(learned, pending=self.changes.pending)
 
     def _encoded(self, contents: Contents) -> Encoded:
         run = self.run

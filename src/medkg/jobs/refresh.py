@@ -9,15 +9,16 @@ from medkg.embeddings.recipe import Recipe, RunOptions
 from medkg.errors import DatabaseError, InputError, NotFoundError, TrainingError
 from medkg.progress import Progress
 from medkg.results import RefreshReport, SpaceRefresh
+from medkg.spaces.cleanup import clear_unused_generations
 from medkg.spaces.history import recorded
 from medkg.spaces.pull import Pulled, pull
 from medkg.spaces.registry import (
     Space,
-    clear_unused_generations,
     find_space,
     holders,
     list_spaces,
 )
+from medkg.vqa.learned_vectors import upgrade_models
 
 _WORST_FIRST = ("failed", "rejected", "retrained", "updated", "unchanged")
 _FAILURES = (DatabaseError, InputError, TrainingError, OSError, MemoryError)
@@ -46,10 +47,10 @@ def refresh(
 ) -> RefreshReport:
     """Every space, or the one named. One that fails does not stop the others."""
     with hold_lease(database, "medkg refresh") as lease:
+        clear_unused_generations(lease)
         spaces = list_spaces(database).values() if name is None else [find_space(database, name)]
         if not spaces:
             raise NotFoundError("there is no embedding space to refresh: run `medkg embed` first")
-        clear_unused_generations(lease)
         results = []
         for space in spaces:
             try:
@@ -77,6 +78,7 @@ def _refresh_space(
     with recorded(lease, space.name, "refresh") as entry:
         from medkg.jobs.reembedding import reembed
 
+        upgrade_models(database)
         return reembed(lease, space, pulled, options, entry, progress)
 
 

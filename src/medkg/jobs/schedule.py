@@ -6,9 +6,8 @@ import time
 from collections.abc import Iterator
 from datetime import datetime
 
-from apscheduler.triggers.base import BaseTrigger
-from apscheduler.triggers.combining import OrTrigger
-from apscheduler.triggers.cron import CronTrigger
+from cronsim import CronSim, CronSimError
+from tzlocal import get_localzone
 
 from medkg.database.connection import Database
 from medkg.errors import InputError, LockedError
@@ -16,21 +15,22 @@ from medkg.jobs.refresh import RefreshOptions, refresh
 from medkg.progress import Progress
 from medkg.results import RefreshReport
 
-_DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _NAMED = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
     "@weekly": "0 0 * * 0",
     "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
 }
 
 
 def refresh_on(
     database: Database, cron: str, space: str | None, options: RefreshOptions, progress: Progress
 ) -> Iterator[RefreshReport]:
-    trigger = cron_trigger(cron)
     while True:
-        _wait_for(trigger, progress)
+        _wait_until(next_time(cron, datetime.now(get_localzone())), progress)
         try:
             report = refresh(database, space, options, progress)
         except Exception as error:  # whatever ended this run, the next must start
@@ -40,47 +40,22 @@ def refresh_on(
         yield report
 
 
-def cron_trigger(expression: str) -> BaseTrigger:
-    """In local time.
-
-    APScheduler counts weekdays from Monday, and wants both a day and a weekday to match. Cron
-    counts from Sunday, and takes either.
-    """
+def next_time(expression: str, now: datetime) -> datetime:
+    """Return the first time after `now`. Times that passed during a run are not made up."""
+    fields = _NAMED.get(expression.strip().lower(), expression).split()
     try:
-        fields = _NAMED.get(expression.strip(), expression).lower().split()
         if len(fields) != 5:
-            raise ValueError("it takes five fields: minute, hour, day, month and weekday")
-        minute, hour, day, month, weekday = fields
-        weekdays = ",".join(name for part in weekday.split(",") for name in _weekdays(part))
-        either = not day.startswith("*") and not weekday.startswith("*")
-        pairs = [(day, "*"), ("*", weekdays)] if either else [(day, weekdays)]
-        trigger = OrTrigger(
-            [
-                CronTrigger(month=month, day=d, day_of_week=w, hour=hour, minute=minute)
-                for d, w in pairs
-            ]
-        )
-        if trigger.get_next_fire_time(None, datetime.now().astimezone()) is None:
-            raise ValueError("that day never comes")
-    except ValueError as error:
+            raise CronSimError("it takes five fields: minute, hour, day, month and weekday")
+        # Sunday is both 0 and 7, and ends a range only as 7.
+        fields[4] = re.sub(r"(?i)(?<!\b0)(?<!sun)-(0|sun)\b", "-7", fields[4])
+        if due := next(CronSim(" ".join(fields), now), None):
+            return due
+        raise CronSimError("that day never comes")
+    except CronSimError as error:
         raise InputError(f"{expression!r} is not a usable cron expression: {error}") from error
-    return trigger
 
 
-def _weekdays(part: str) -> tuple[str, ...]:
-    numbered = re.sub("|".join(_DAYS), lambda name: str(_DAYS.index(name[0])), part)
-    match = re.fullmatch(r"([0-7])(?:-([0-7]))?(?:/([1-7]))?", numbered.replace("*", "0-6"))
-    if not match:
-        raise ValueError(f"{part!r} names no weekdays")
-    first, last = int(match[1]), int(match[2] or match[1])
-    if days := _DAYS[first : (last or 7 * bool(first)) + 1 : int(match[3] or 1)]:
-        return days
-    raise ValueError(f"{part!r} names no weekdays")
-
-
-def _wait_for(trigger: BaseTrigger, progress: Progress) -> None:
-    """Sleep until it next fires. Times that passed during a run are skipped, not made up."""
-    due = trigger.get_next_fire_time(None, datetime.now().astimezone())
+def _wait_until(due: datetime, progress: Progress) -> None:
     progress(f"The next refresh is at {due:%Y-%m-%d %H:%M %Z}")
     # In short sleeps, so that a suspended machine or a changed clock does not delay it.
     while (left := due.timestamp() - time.time()) > 0:

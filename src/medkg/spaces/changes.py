@@ -17,6 +17,7 @@ _MOVING_SHARE = 0.05  # of an entity's facts. One more compound does not move a 
 class Changes:
     earlier: Earlier
     moved: Mask  # of the present entities, those whose vector must be worked out again
+    pending: Ints  # each entity's facts gained or lost since its vector was last computed
     counts: dict[str, int]
     share: float  # of the facts or of the entities, whichever is larger
     trained: Ints  # the present facts that the run was trained on, as `keys`
@@ -53,6 +54,8 @@ def compare(run: Run, pulled: Pulled) -> Changes:
         rewritten |= before[rows] != np.array(hashes, object)
     rewritten &= rows >= 0
     degrees = np.bincount(new[:, ::2].ravel(), minlength=len(rows))
+    pending = touched + run.pending_changes()[rows]
+    moved = (rows < 0) | rewritten | (pending > _MOVING_SHARE * degrees)
     counts = {
         "new_entities": int((rows < 0).sum()),
         "deleted_entities": int((places < 0).sum()),
@@ -64,7 +67,8 @@ def compare(run: Run, pulled: Pulled) -> Changes:
     gate = _keys(renumbered(run.gate), sizes)
     return Changes(
         Earlier(run.embedder, run.vectors, rows, relation_rows),
-        moved=(rows < 0) | rewritten | (touched > _MOVING_SHARE * degrees),
+        moved=moved,
+        pending=np.where(moved, 0, pending),
         counts=counts,
         share=max((len(added) + len(removed)) / len(new), entities / len(rows)),
         trained=old_keys[~_among(old_keys, gate)],

@@ -15,11 +15,20 @@ from medkg.embeddings.ranking import rank_tails, summarize
 from medkg.embeddings.recipe import Recipe, RunOptions
 from medkg.embeddings.trainer import TrainingData, train
 from medkg.embeddings.updating import Earlier
+from medkg.graph_schema import MODALITIES
 from medkg.progress import Progress
+from medkg.spaces.cleanup import register_runs
 from medkg.spaces.pull import Pulled
-from medkg.spaces.registry import register_generation
 from medkg.spaces.runs import new_run_id, save_run
 from medkg.spaces.selection import Selection
+
+# An edit in plain Cypher can give a loaded entity a modality, or take one away.
+_LIST_MODALITIES = """
+MATCH (n:Entity) WHERE n.sources IS NOT NULL
+WITH n, [m IN $modalities WHERE n[m] IS NOT NULL
+         AND (m <> 'image' OR n.image =~ '[0-9a-f]{64}')] AS carried
+WHERE n.has_modality <> carried SET n.has_modality = carried
+"""
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,7 @@ class Learned:
     vectors: Tensor
     gate: Ints
     notes: dict[str, Any]
+    pending: Ints | None = None  # each entity's changed facts that its vector does not reflect
 
     @classmethod
     def scored(
@@ -52,6 +62,7 @@ def learn(
     home: Path,
     progress: Progress,
     earlier: Earlier | None = None,
+    phase_steps: int | None = None,
 ) -> Learned:
     """Train in full, from `earlier`'s weights if it is given."""
     (training, valid, gate), subgraph = splits, pulled.subgraph
@@ -63,6 +74,7 @@ def learn(
         encoded.features,
         learn_valid=True,
         start=earlier,
+        phase_steps=phase_steps,
     )
     trained = train(data, recipe, options, home / "checkpoints", progress)
     notes = {
@@ -70,6 +82,8 @@ def learn(
         "encoders": encoded.revisions,
         "schedule": asdict(trained.schedule),
         "changed_share": 0.0,
+        # A time limit says nothing of how many steps the graph needs.
+        "phase_steps": None if options.time_limit else trained.schedule.length,
     }
     return Learned.scored(pulled, trained.embedder, trained.vectors(len(subgraph.ids)), gate, notes)
 
@@ -77,10 +91,12 @@ def learn(
 def keep(lease: Lease, selection: Selection, pulled: Pulled, learned: Learned) -> dict[str, Any]:
     """Save the run, and return what the space that serves it must say."""
     run, home = new_run_id(), lease.database.settings.medkg_home
-    register_generation(lease, run)
+    register_runs(lease, [run])
+    lease.write(_LIST_MODALITIES, modalities=list(MODALITIES))
     notes = learned.notes | {"selection": asdict(selection)}
+    pending = np.zeros(len(learned.vectors), int) if learned.pending is None else learned.pending
     checksum = save_run(
-        home / "runs" / run, pulled, learned.embedder, learned.vectors, learned.gate, notes
+        home / "runs" / run, pulled, learned.embedder, learned.vectors, learned.gate, pending, notes
     )
     return {
         "run": run,

@@ -11,9 +11,9 @@ from medkg.database.connection import Database, Transaction
 from medkg.database.lease import Lease
 from medkg.database.schema import server_version
 from medkg.progress import Progress
+from medkg.spaces.cleanup import clear_unused_generations
 from medkg.spaces.registry import (
     Space,
-    clear_unused_generations,
     generation_name,
     holders,
     list_spaces,

@@ -29,10 +29,13 @@ _FACTS = """
 UNWIND $nodes AS node MATCH (h)-[r]->(t) WHERE id(h) = node {conditions}
 RETURN type(r), collect(node), collect(id(t))
 """
+# A user's own `image` property, such as an address, is no picture in the home.
 _CONTENT = """
 UNWIND $nodes AS node MATCH (n) WHERE id(n) = node
 RETURN collect([m IN $modalities |
-  CASE WHEN coalesce(m IN n.has_modality, true) AND n[m] IS :: STRING THEN n[m] END])
+  CASE WHEN n[m] IS :: STRING
+    AND (m <> 'image' OR coalesce(m IN n.has_modality, true) OR n[m] =~ '[0-9a-f]{64}')
+  THEN n[m] END])
 """
 
 

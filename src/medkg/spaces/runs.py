@@ -3,7 +3,7 @@
 import json
 import secrets
 import threading
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -28,7 +28,10 @@ from medkg.images import ImageStore, content_hash
 from medkg.spaces.pull import Pulled
 from medkg.spaces.registry import Space
 
-FORMAT_VERSION = 3  # 2 lacks split fusion, and 1 also joint fusion and the facts
+# Version 3 lacks the pending changes, 2 also split fusion, and 1 also joint fusion and the facts.
+FORMAT_VERSION = 4
+# Up to version 3, these learned reciprocal relations whatever the recipe said.
+_FORMERLY_RECIPROCAL = ("transh", "transr", "transd", "quate", "ermlp")
 _MANIFEST, _WEIGHTS, _ENTITIES = "run.json", "weights.safetensors", "entities.parquet"
 
 
@@ -42,6 +45,7 @@ def save_run(
     embedder: Embedder,
     vectors: Tensor,
     gate: Ints,
+    pending: Ints,
     notes: dict[str, Any],
 ) -> str:
     """Returns the checksum of the manifest, which holds those of the other files."""
@@ -59,9 +63,8 @@ def save_run(
         for modality, column in pulled.content_hashes.items()
     }
     subgraph = pulled.subgraph
-    pq.write_table(
-        pa.table({"id": subgraph.ids, "kind": pulled.kinds, **hashes}), folder / _ENTITIES
-    )
+    columns = {"id": subgraph.ids, "kind": pulled.kinds, "pending_changes": pending, **hashes}
+    pq.write_table(pa.table(columns), folder / _ENTITIES)
     # Hosts may share the folder, and safetensors writes for its owner only.
     (folder / _WEIGHTS).chmod((folder / _ENTITIES).stat().st_mode)
     manifest = {
@@ -104,6 +107,8 @@ class Run:
             self._verify(folder / name, checksum)
         settings = manifest["recipe"]
         self.recipe = Recipe(**settings | {"modalities": tuple(settings["modalities"])})
+        if manifest["format_version"] < 4 and self.recipe.base in _FORMERLY_RECIPROCAL:
+            self.recipe = replace(self.recipe, reciprocal=True)
         self.relations: dict[str, dict[str, list[str]]] = manifest["relations"]
         entities = pq.read_table(folder / _ENTITIES, columns=["id", "kind"])
         self.ids: list[str] = entities["id"].to_pylist()
@@ -121,9 +126,16 @@ class Run:
         self._encoding = threading.Lock()  # a tokenizer serves one thread at a time
 
     def content_hashes(self, modality: str) -> list[bytes | None]:
-        file, name = pq.ParquetFile(self._folder / _ENTITIES), f"{modality}_hash"
+        return self._entity_column(f"{modality}_hash", None)
+
+    def pending_changes(self) -> Ints:
+        """Count the facts that each entity has gained or lost since its vector was computed."""
+        return np.array(self._entity_column("pending_changes", 0), np.int64)
+
+    def _entity_column(self, name: str, default: Any) -> list[Any]:
+        file = pq.ParquetFile(self._folder / _ENTITIES)
         known = name in file.schema.names
-        return file.read([name])[name].to_pylist() if known else [None] * len(self.ids)
+        return file.read([name])[name].to_pylist() if known else [default] * len(self.ids)
 
     def _verify(self, path: Path, checksum: str) -> None:
         if not path.exists() or content_hash(path) != checksum:

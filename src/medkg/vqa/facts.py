@@ -1,13 +1,18 @@
 """The Cypher of question answering. Facts have no vectors, so they are always read live."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
 
 from medkg.database.connection import Database
 from medkg.database.links import FACT, NAME_OF
+from medkg.database.lookup import KIND_OF_N, Entity
 from medkg.graph_schema import NAME_INDEX
 from medkg.results import Fact
 from medkg.spaces.registry import Space
+
+Named = tuple[Entity, list[str]]  # an entity, and the synonyms by which a question names it
 
 NEAREST = 10
 _CANDIDATES = 50
@@ -28,16 +33,19 @@ UNWIND range(0, size($vectors) - 1) AS i
 CALL (i) {{
   CALL db.index.vector.queryNodes($index, {_CANDIDATES}, $vectors[i]) YIELD node, score
   WITH node, score LIMIT {NEAREST}
-  RETURN collect([node.id, {NAME_OF.format("node")}, 2 * score - 1]) AS found
+  RETURN collect([node.id, 2 * score - 1]) AS found
 }}
 RETURN found ORDER BY i
 """
 _NAMED = f"""
-UNWIND $searches AS search
-CALL db.index.fulltext.queryNodes('{NAME_INDEX}', search, {{limit: 60}}) YIELD node AS n
-WITH DISTINCT n WHERE n.id IS :: STRING NOT NULL
-RETURN collect([n.id, {NAME_OF.format("n")},
-                [alias IN coalesce(n.aliases, []) WHERE toLower(alias) IN $spans]])
+CALL () {{
+  UNWIND $searches AS search
+  CALL db.index.fulltext.queryNodes('{NAME_INDEX}', search, {{limit: 60}}) YIELD node AS n RETURN n
+  UNION UNWIND $ids AS id MATCH (n:Entity {{id: id}}) RETURN n
+}}
+WITH n WHERE n.id IS :: STRING NOT NULL
+RETURN collect([n.id, {NAME_OF.format("n")}, {KIND_OF_N},
+                [alias IN coalesce(n.aliases, []) WHERE toLower(alias) IN $spellings]])
 """
 FAN_OUT = 500
 
@@ -53,16 +61,19 @@ def facts_of_space(database: Database, space: Space, language: str) -> list[Fact
 
 
 def nearest_entities(
-    database: Database, space: Space, vectors: Sequence[Sequence[float]]
-) -> list[list[tuple[str, str, float]]]:
-    """For each vector, the id, name and cosine of its nearest entities in the vector index."""
+    database: Database, space: Space, vectors: NDArray[np.float32]
+) -> list[dict[str, float]]:
+    """For each vector, return the cosine of its nearest entities in the vector index, by id."""
     found = []
     for start in range(0, len(vectors), _BATCH):
-        rows = database.read(_NEAREST, index=space.index, vectors=vectors[start : start + _BATCH])
-        found += [[tuple(entity) for entity in entities] for (entities,) in rows]
+        batch = vectors[start : start + _BATCH].tolist()
+        found += [dict(row[0]) for row in database.read(_NEAREST, index=space.index, vectors=batch)]
     return found
 
 
-def named_entities(database: Database, searches: list[str], spans: list[str]) -> list[Any]:
-    """The id and name of each full-text hit, with those of its synonyms that are among `spans`."""
-    return list(database.read(_NAMED, searches=searches, spans=spans)[0][0])
+def named_entities(
+    database: Database, searches: list[str], spellings: list[str], ids: list[str]
+) -> list[Named]:
+    """Return the full-text hits and the `ids`, each with its synonyms among `spellings`."""
+    rows = database.read(_NAMED, searches=searches, spellings=spellings, ids=ids)[0][0]
+    return [(Entity(key, name, kind), synonyms) for key, name, kind, synonyms in rows]

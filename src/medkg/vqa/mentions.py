@@ -1,127 +1,136 @@
-"""The entities that a question names, from the name index and from MKGM's vector lookup."""
+"""The entities that a question names exactly. A name that is only near is never a mention."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-
-from rapidfuzz import fuzz, process
+from enum import IntEnum
 
 from medkg.database.connection import Database
-from medkg.vqa.facts import named_entities, nearest_entities
-from medkg.vqa.retrieval import Retriever
+from medkg.database.lookup import Entity, phrase_query
+from medkg.graph_schema.kinds import Kind
+from medkg.vqa.facts import Named, named_entities
+from medkg.vqa.grammar import FUNCTION_WORDS, base_forms, words_of
 from medkg.vqa.words import phrases
 
-CHINESE = re.compile("[\u4e00-\u9fff]")
-_WORD = re.compile(r"[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+")
+MOST_WORDS = 40  # of a question
+_LONGEST_NAME = 10  # in words
 _PIECE = re.compile(r"[\u4e00-\u9fff]|[^\s\u4e00-\u9fff]+")
-_SMALL_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        """about an and any are as at be by can could did do does for from get has have how if in is
-        it its me my of on one or should someone tell that the there this to us was we what when
-        where which who whose why will with would you 的 是 有 么 哪 些 吗""",
-    )
-)
-_LONGEST, _MOST_PIECES, _MOST = 10, 40, 6
-_LEAST_LIKENESS = 82
-_BY_SYNONYM, _BY_ITEM, _BY_BARE_NAME = 0.97, 0.99, 0.95
-_HANDED = re.compile(r"(?:D|L|DL|\(±\))-(.{4,})")  # people say glucose for D-Glucose
+_HANDED = re.compile(r"(?:D|L|DL|\(±\))-(?=.{4})")  # people say glucose for D-Glucose
+_SYMBOL = re.compile(r"[+±<>%]|(?<=\d)['′’]+(?!s\b)|(?<=\()[-−](?=\))")  # NAD+ is not NAD
+
+
+class MatchedBy(IntEnum):
+    """How an entity is named, from the surest way to the least sure."""
+
+    NAME = 0
+    INFLECTED_NAME = 1  # or one item of a value that is a list
+    NAME_WITHOUT_HANDEDNESS = 2
+    SYNONYM = 3
 
 
 @dataclass(frozen=True)
 class Mention:
     text: str
-    rest: str  # the question, with `{}` in its place
-    likeness: dict[str, float]  # of each entity that it may name, up to 1
+    before: str  # the question's text before it
+    after: str
+    entities: dict[Entity, MatchedBy]
+
+    def rivals(self, entity: Entity) -> list[Entity]:
+        """Return the different things of the entity's kind that share this synonym, if any do."""
+        peers = [other for other in self.entities if other.kind == entity.kind]
+        names = {_HANDED.sub("", peer.name).lower() for peer in peers}
+        return peers if len(names) > 1 and self.entities[entity] == MatchedBy.SYNONYM else []
 
 
-def find_mentions(database: Database, question: str, retriever: Retriever | None) -> list[Mention]:
-    """The longest and most exact first. A mention inside a longer exact one does not count."""
-    spans = _spans(question)
-    if not spans:
+def count_words(question: str) -> int:
+    return len(_PIECE.findall(question))
+
+
+def find_candidates(database: Database, question: str, also: Iterable[str]) -> list[Named]:
+    """Search the name index for every run of the question's words. `also` are ids to include."""
+    spans = sorted({question[start:end].lower() for start, end in _spans(question)})
+    spellings = {
+        form
+        for text in spans
+        for form in (text, text.removesuffix("s"), text.replace("_", " "), text.replace(" ", "_"))
+    }
+    if not spellings:
         return []
-    keys = [_key(text) for text in spans]
-    variants = sorted({form for text in spans for form in (text, text.removesuffix("s"))})
-    quoted = " ".join(f'"{" ".join(_WORD.findall(form))}"' for form in variants)
-    words = {w for w in _WORD.findall(question.lower()) if w not in _SMALL_WORDS}
-    stems = " ".join(sorted(words | {_key(word) for word in words}))
-    found = named_entities(database, [f"name:({quoted} {stems})", f"aliases:({quoted})"], variants)
-    if retriever:
-        vectors, _ = retriever.mkgm.predict(retriever.words, [question])
-        (nearest,) = nearest_entities(database, retriever.space, vectors.tolist())
-        found += [(key, name, []) for key, name, _ in nearest]
-    mentions = _match(question, spans, keys, found)
-    if not any(max(mention.likeness.values()) >= _BY_SYNONYM for mention in mentions):
-        # Tolerating typing errors is slow in a large index, so it comes second.
-        typed = " ".join(f"{word}~" for word in sorted(words) if len(word) > 4)
-        found += named_entities(database, [f"name:({typed})"], []) if typed else []
-        mentions = _match(question, spans, keys, found)
-    return mentions
+    quoted = [phrase_query(form) for form in sorted(spellings)]
+    stems = {form for word in set(words_of(question)) - FUNCTION_WORDS for form in base_forms(word)}
+    # A search takes at most 1,024 clauses.
+    groups = [" ".join(quoted[start : start + 500]) for start in range(0, len(quoted), 500)]
+    searches = [f"name:({group} {' '.join(sorted(stems))})" for group in groups]
+    searches += [f"aliases:({group})" for group in groups]
+    return named_entities(database, searches, sorted(spellings), list(also))
 
 
-def _spans(question: str) -> dict[str, tuple[int, int]]:
-    """Runs of words that neither start nor end with a small one, by their lower-case text."""
-    pieces = list(_PIECE.finditer(question))[:_MOST_PIECES]
-    spans = {}
+def find_mentions(question: str, candidates: list[Named]) -> list[Mention]:
+    """Return the longest first. A mention inside a longer one does not count."""
+    spans = _spans(question)
+    spellings: dict[int, list[tuple[Entity, str, list[str], MatchedBy]]] = defaultdict(list)
+    for entity, synonyms in candidates:
+        for name, by in _spellings(entity, synonyms):
+            words = _name_words(name)
+            spellings[len(words)].append((entity, name, words, by))
+
+    mentions: dict[tuple[int, int], Mention] = {}
+    for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
+        if any(first <= start and end <= last for first, last in mentions):
+            continue
+        text = question[start:end]
+        asked, found = _name_words(text), dict[Entity, MatchedBy]()
+        for entity, name, words, by in spellings[len(asked)]:
+            if _SYMBOL.findall(name) != _SYMBOL.findall(text):
+                continue
+            if words != asked:
+                # The plural of a compound's name, such as "purines", is a class of compounds.
+                if entity.kind == Kind.METABOLITE or not all(map(_is_inflection, words, asked)):
+                    continue
+                by = max(by, MatchedBy.INFLECTED_NAME)
+            found[entity] = min(by, found.get(entity, by))
+        if found:
+            mentions[start, end] = Mention(text, question[:start], question[end:], _surest(found))
+    return list(mentions.values())
+
+
+def _spans(question: str) -> list[tuple[int, int]]:
+    """Return the start and end of each run of words that could be a name."""
+    pieces, spans = list(_PIECE.finditer(question)), []
     for first, opening in enumerate(pieces):
-        for closing in pieces[first : first + _LONGEST]:
+        for closing in pieces[first : first + _LONGEST_NAME]:
             whole = question[opening.start() : closing.end()]
             inner = re.sub(r"['’]s$", "", whole.strip("\"'“”‘’?!.,;:。"))
-            words = _WORD.findall(inner.lower())
-            if words and words != ["a"] and not {words[0], words[-1]} & _SMALL_WORDS:
+            words = words_of(inner)
+            # A function word may be part of a name, as in "vitamin A", but not all of it.
+            if not FUNCTION_WORDS.issuperset(words) and words[0] != "the":
                 start = opening.start() + whole.index(inner)
-                spans[inner.lower()] = (start, start + len(inner))
+                spans.append((start, start + len(inner)))
     return spans
 
 
-def _key(text: str) -> str:
-    """The same for a word's plural and its verb forms."""
-    words = (word for word in _WORD.findall(text.lower()) if word not in ("the", "of"))
-    return " ".join(re.sub(r"(?<=[a-z]{3})(ing|e?s|ed|e)$", "", word) for word in words)
+def _spellings(entity: Entity, synonyms: list[str]) -> Iterable[tuple[str, MatchedBy]]:
+    yield entity.name, MatchedBy.NAME
+    if entity.kind == Kind.VALUE:
+        yield from ((item, MatchedBy.INFLECTED_NAME) for item in phrases(entity.name))
+    if handed := _HANDED.match(entity.name):
+        yield entity.name[handed.end() :], MatchedBy.NAME_WITHOUT_HANDEDNESS
+    yield from ((synonym, MatchedBy.SYNONYM) for synonym in synonyms)
 
 
-def _match(
-    question: str,
-    spans: dict[str, tuple[int, int]],
-    keys: list[str],
-    found: list[tuple[str, str, list[str]]],
-) -> list[Mention]:
-    names = [(key, name, 1.0) for key, name, _ in found]
-    names += [(key, alias, _BY_SYNONYM) for key, _, aliases in found for alias in aliases]
-    names += [
-        (key, item, _BY_ITEM) for key, name, _ in found for item in phrases(name) if item != name
-    ]
-    names += [
-        (key, bare[1], _BY_BARE_NAME) for key, name, _ in found if (bare := _HANDED.fullmatch(name))
-    ]
-    ratios = process.cdist(keys, [_key(name) for _, name, _ in names], scorer=fuzz.ratio)
-    texts = list(spans)
-    likeness: dict[str, dict[str, float]] = defaultdict(dict)
-    for row, column in zip(*(ratios >= _LEAST_LIKENESS).nonzero(), strict=True):
-        (key, name, worth), text = names[column], texts[row]
-        if name.lower() != text:
-            # Names that differ in a number or a short word are different things, not typing errors.
-            if _marks(name) != _marks(text):
-                continue
-            worth *= 0.98 * ratios[row, column] / 100
-        likeness[text][key] = max(likeness[text].get(key, 0), float(worth))
-    best = {text: max(entities.values()) for text, entities in likeness.items()}
-    mentions = []
-    for text in sorted(best, key=lambda text: -len(text) * best[text] ** 4):
-        start, end = spans[text]
-        if not any(
-            other != text
-            and best[other] >= 0.95
-            and spans[other][0] <= start <= end <= spans[other][1]
-            for other in best
-        ):
-            near = {
-                key: alike for key, alike in likeness[text].items() if alike > best[text] - 0.045
-            }
-            mentions.append(Mention(text, f"{question[:start]}{{}}{question[end:]}", near))
-    return mentions[:_MOST]
+def _name_words(name: str) -> list[str]:
+    return [word for word in words_of(name) if word != "the"]
 
 
-def _marks(text: str) -> list[str]:
-    words = _WORD.findall(text.lower())
-    return [w for w in words if w not in _SMALL_WORDS and (len(w) < 3 or not w.isalpha())]
+def _is_inflection(word: str, other: str) -> bool:
+    return not base_forms(word).isdisjoint(base_forms(other))
+
+
+def _surest(found: dict[Entity, MatchedBy]) -> dict[Entity, MatchedBy]:
+    """Keep each kind's surest matches, so that one compound never answers for another."""
+    return {
+        entity: by
+        for entity, by in found.items()
+        if by == min(found[other] for other in found if other.kind == entity.kind)
+    }

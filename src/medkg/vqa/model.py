@@ -1,9 +1,9 @@
 """A trained answering model: its file, and its answers to questions on pictures."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import torch
@@ -15,8 +15,11 @@ from medkg.errors import NotFoundError
 from medkg.model_files import ModelFile
 from medkg.progress import Progress, silent
 from medkg.results import Answer, Fact
-from medkg.spaces.registry import list_spaces
+from medkg.spaces.registry import Space, list_spaces
+from medkg.vqa.facts import NEAREST, nearest_entities
 from medkg.vqa.fitting import autocast
+from medkg.vqa.grammar import negated_phrases
+from medkg.vqa.learned_vectors import EntityVectors, Floats
 from medkg.vqa.mkgm import Mkgm
 from medkg.vqa.modes import Candidate, Decoder
 from medkg.vqa.network import Network, Output, Sizes
@@ -24,7 +27,7 @@ from medkg.vqa.packing import batches_of, pack, rows_of
 from medkg.vqa.pictures import Backbone
 from medkg.vqa.recipe import VqaRecipe
 from medkg.vqa.retrieval import CLUES, Evidence, Retriever, fact_text
-from medkg.vqa.words import Words
+from medkg.vqa.words import MAX_TOKENS, Words
 
 T = TypeVar("T")
 UNFAMILIAR = "This picture is nothing like those that the model was trained on."
@@ -48,12 +51,15 @@ class Card:
     index: str | None  # the generation of the space that MKGM learned
     relations: list[str]
     dimension: int
+    entities: list[str] = field(default_factory=list)  # the ids of the rows of `entity_vectors`
+    negations: list[str] = field(default_factory=list)  # the negated phrases that it was trained on
     least_familiar: float = 0.0
     calibration: list[float] = field(default_factory=lambda: [1.0, 0.0])  # on the logit
 
 
 class Model(nn.Module):
     summaries: Tensor  # of the training pictures, at unit length
+    entity_vectors: Tensor  # a copy of the vectors that MKGM learned to predict
 
     def __init__(self, name: str, card: Card, device: torch.device) -> None:
         super().__init__()
@@ -62,6 +68,9 @@ class Model(nn.Module):
         self.network = Network(card.recipe, sizes)
         self.mkgm = Mkgm(sizes.word_width, card.dimension, card.relations) if card.index else None
         self.register_buffer("summaries", torch.zeros(len(card.trained_images), sizes.channels))
+        copy = torch.zeros(len(card.entities), card.dimension)
+        self.register_buffer("entity_vectors", copy, persistent=bool(card.entities))
+        self._searched: tuple[str | None, EntityVectors] | None = None  # for one run of the space
 
     @classmethod
     def load(cls, file: ModelFile, device: torch.device) -> "Model":
@@ -90,16 +99,34 @@ class Model(nn.Module):
         return Backbone(self.card.recipe.backbone, self.device, self.card.commits["backbone"])
 
     def retriever(self, database: Database) -> Retriever | None:
+        """Search the vector index while it is the one that MKGM learned, and else the copy."""
         if self.mkgm is None:
             return None
-        name = self.card.recipe.space
-        space = list_spaces(database).get(name)
-        if space is None or space.index != self.card.index:
+        space = list_spaces(database).get(self.card.recipe.space)
+        search: Callable[[Floats], list[dict[str, float]]]
+        if space and space.index == self.card.index:
+            search = partial(nearest_entities, database, space)
+        else:
+            search = partial(self._learned_vectors(database, space).nearest, count=NEAREST)
+        return Retriever(database, search, self.mkgm, self.words)
+
+    def _learned_vectors(self, database: Database, space: Space | None) -> EntityVectors:
+        card, run = self.card, space.run if space else None
+        if self._searched and self._searched[0] == run:
+            return self._searched[1]
+        learned = EntityVectors(card.entities, self.entity_vectors.numpy())
+        if not card.entities:  # a model of format 1 has no copy
+            learned = EntityVectors.of_generation(database, str(card.index), card.dimension)
+        if not learned.ids:
             raise NotFoundError(
-                f"the space {name!r} was {'trained anew' if space else 'dropped'} after the model "
-                f"{self.name!r} learned it: run `medkg vqa train DIR --name {self.name}`"
+                f"the vectors of the space {card.recipe.space!r} that the model {self.name!r} "
+                f"learned are gone: run `medkg vqa train DIR --name {self.name}`"
             )
-        return Retriever(database, space, self.mkgm, self.words)
+        if space:
+            served = EntityVectors.of_generation(database, space.index, space.stored["dimension"])
+            learned = learned.extended_to(served)
+        self._searched = run, learned
+        return learned
 
     def retrieve(
         self, database: Database, wordings: Sequence[str]
@@ -148,12 +175,22 @@ class Model(nn.Module):
             output = Output(*(part.cpu() for part in vars(output).values()))
             for place, i in enumerate(question for row in batch for question in row):
                 found = decoder.candidates(output, place, asked[own[i]], given[own[i]])
-                answers[i] = self._answer(found, nearest[own[i]], bool(familiar[pictures[i]]))
+                if reason := self._refusal(questions[i], texts[i][0], bool(familiar[pictures[i]])):
+                    answers[i] = Answer(reason=reason, model=self.name)
+                else:
+                    answers[i] = self._answer(found, nearest[own[i]])
         return [answers[i] for i in range(len(questions))]
 
-    def _answer(self, candidates: list[Candidate], told: Fact | None, familiar: bool) -> Answer:
+    def _refusal(self, question: str, tokens: Tensor, familiar: bool) -> str | None:
         if not familiar:
-            return Answer(reason=UNFAMILIAR, model=self.name)
+            return UNFAMILIAR
+        if len(tokens) >= MAX_TOKENS:
+            return f"The question is too long: the model reads fewer than {MAX_TOKENS} tokens."
+        if negated := sorted(negated_phrases(question) - {*self.card.negations}):
+            return f"The model was not trained on the negation {negated[0]!r}: ask without it."
+        return None
+
+    def _answer(self, candidates: list[Candidate], told: Fact | None) -> Answer:
         best, *others = candidates
         slope, offset = self.card.calibration
         confidence = 1 / (1 + math.exp(-slope * logit(best.chance) - offset))

@@ -59,7 +59,7 @@ class Backbone(Encoder):
 
     @property
     def commit(self) -> str | None:
-        return self._model.commit if self._model else None
+        return self._model.pretrained.commit if self._model else None
 
     @property
     def revision(self) -> str:

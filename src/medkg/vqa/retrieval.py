@@ -1,7 +1,7 @@
 """What the live graph says to a batch of questions, found through MKGM and the vector index."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -10,8 +10,8 @@ from torch.nn.functional import pad
 
 from medkg.database.connection import Database
 from medkg.results import Fact
-from medkg.spaces.registry import Space
-from medkg.vqa.facts import facts_from, nearest_entities
+from medkg.vqa.facts import facts_from
+from medkg.vqa.learned_vectors import Floats
 from medkg.vqa.mkgm import Mkgm
 from medkg.vqa.wordings import relation_words, wordings
 from medkg.vqa.words import Words, phrases
@@ -34,13 +34,13 @@ class Evidence:
 @dataclass(frozen=True)
 class Retriever:
     database: Database
-    space: Space
+    search: Callable[[Floats], list[dict[str, float]]]  # each vector's nearest ids, with cosines
     mkgm: Mkgm
     words: Words
 
     def nearest_facts(self, texts: Sequence[str]) -> list[Fact | None]:
         """The paper's lookup: of the nearest entities' facts, that with the nearest relation."""
-        nearest, by_relation = self._look_up(texts)
+        nearest, by_relation = self.look_up(texts)
         by_head = defaultdict(list)
         for fact in facts_from(self.database, {key for found in nearest for key in found}):
             by_head[fact.head_id].append(fact)
@@ -52,7 +52,7 @@ class Retriever:
         return chosen
 
     def evidence(self, texts: Sequence[str], sights: Sequence[str]) -> Evidence:
-        nearest, by_relation = self._look_up(texts)
+        nearest, by_relation = self.look_up(texts)
         facts = facts_from(self.database, sights)
         places = {key: place for place, key in enumerate(sights)}
         heads = torch.tensor([places[fact.head_id] for fact in facts], dtype=torch.long)
@@ -82,10 +82,9 @@ class Retriever:
         ]
         return Evidence(facts, heads, asked, torch.stack(clues, -1))
 
-    def _look_up(self, texts: Sequence[str]) -> tuple[list[dict[str, float]], Tensor]:
+    def look_up(self, texts: Sequence[str]) -> tuple[list[dict[str, float]], Tensor]:
         vectors, by_relation = self.mkgm.predict(self.words, texts)
-        found = nearest_entities(self.database, self.space, vectors.tolist())
-        return [{key: cosine for key, _, cosine in row} for row in found], by_relation
+        return self.search(vectors.numpy()), by_relation
 
     def _relations(self, by_relation: Tensor, facts: Sequence[Fact]) -> Tensor:
         """[Q, F] log-probabilities. Relations that are asked alike count as one."""

@@ -2,8 +2,10 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import groupby
 
 import torch
 from torch import Tensor
@@ -11,10 +13,13 @@ from torch.nn.functional import normalize
 
 from medkg.database.connection import Database
 from medkg.database.links import Link, all_links, degrees, facts_along
+from medkg.database.lookup import Entity, near_entities
 from medkg.errors import NotFoundError
+from medkg.graph_schema.kinds import Kind
 from medkg.graph_schema.relations import Relation
 from medkg.results import Answer, Fact
-from medkg.vqa.mentions import CHINESE, Mention, find_mentions
+from medkg.vqa.grammar import CHINESE, Vocabulary, find_negation, words_of
+from medkg.vqa.mentions import MOST_WORDS, Mention, count_words, find_candidates, find_mentions
 from medkg.vqa.recipe import TEXT_ENCODERS
 from medkg.vqa.retrieval import Retriever
 from medkg.vqa.wordings import relation_words, wordings
@@ -25,6 +30,7 @@ _PLACEHOLDER = "it"
 _LEAST_SCORE = 0.45  # below it, the question is about something that no relation covers
 _BEHIND = 0.2  # a fact's wording may fit this much worse than that of one the entity lacks
 _TEMPERATURE = 0.04
+_LESS_SURE = 0.015  # taken off a score for each step down from an exact name to a synonym
 
 
 @dataclass(frozen=True)
@@ -34,8 +40,12 @@ class Reading:
     score: float
     mention: Mention
     link: Link
-    entities: list[str]
+    entities: list[Entity]
     count: int  # of facts
+
+
+class _Declined(Exception):
+    """The question gets no answer, for the reason given."""
 
 
 class TextAnswers:
@@ -45,22 +55,31 @@ class TextAnswers:
         self._database = database
         self._words = {key: Words(name, torch.device("cpu")) for key, name in TEXT_ENCODERS.items()}
         self._frames = lru_cache(4)(self._encode_frames)
+        self._vocabulary = lru_cache(4)(Vocabulary.of)
 
     def answer(self, question: str, retriever: Retriever | None, model: str | None) -> Answer:
+        try:
+            return replace(self._answer(question, retriever), model=model)
+        except _Declined as reason:
+            return Answer(reason=str(reason), model=model)
+
+    def _answer(self, question: str, retriever: Retriever | None) -> Answer:
         links = [link for link in all_links(self._database) if link[0] != Relation.THE_SAME_AS]
         if not links:
             raise NotFoundError("the graph has no facts: load it with `medkg ingest`")
-        mentions = find_mentions(self._database, question, retriever)
-        if not mentions:
-            return Answer(reason="The graph has nothing that this question names.", model=model)
+        if count_words(question) > MOST_WORDS:
+            raise _Declined(f"The question is too long: ask it in up to {MOST_WORDS} words.")
+        mentions = self._mentions(question, self._vocabulary(tuple(links)), retriever)
         language = "zh" if CHINESE.search(question) else "en"
         readings, lacking = self._readings(mentions, links, language)
         floor = max(_LEAST_SCORE, lacking.score - _BEHIND)
         if not readings or readings[0].score < floor:
             what = relation_words(lacking.link[0]).removeprefix("has ")
             about = f"{what!r} fact" if lacking.score >= _LEAST_SCORE else "such fact"
-            reason = f"The graph has no {about} about {lacking.mention.text!r}."
-            return Answer(reason=reason, model=model)
+            raise _Declined(f"The graph has no {about} about {lacking.mention.text!r}.")
+        if rivals := readings[0].mention.rivals(readings[0].entities[0]):
+            names = ", ".join(sorted(entity.name for entity in rivals))
+            raise _Declined(f"{readings[0].mention.text!r} is a synonym of several: {names}.")
         weights = [math.exp((reading.score - floor) / _TEMPERATURE) for reading in readings]
         chances = [weight / (sum(weights) + 1) for weight in weights]
         (facts, items), *others = (
@@ -78,31 +97,63 @@ class TextAnswers:
             ],
             facts=facts,
             more_facts=readings[0].count - len(facts) if len(facts) == MOST_FACTS else 0,
-            model=model,
         )
+
+    def _mentions(
+        self, question: str, vocabulary: Vocabulary, retriever: Retriever | None
+    ) -> list[Mention]:
+        """Return the names that the question can be about without losing any of its meaning."""
+        described = retriever.look_up([question])[0][0] if retriever else {}
+        candidates = find_candidates(self._database, question, described)
+        mentions = _whole_names(find_mentions(question, candidates), vocabulary)
+        unknown, near = _unknown_phrase(question, vocabulary), []
+        if not mentions:  # the index may have missed an exact name, such as "Crohns disease"
+            near = near_entities(self._database, unknown)
+            candidates += [(entity, []) for entity in near]
+            mentions = _whole_names(find_mentions(question, candidates), vocabulary)
+
+        # A negation inside a name, as in "non-alcoholic fatty liver", belongs to the name.
+        negations = [find_negation(f"{m.before} {m.after}") for m in mentions]
+        if mentions and all(negations):
+            raise _Declined(f"Negation is not supported, and the question has {negations[0]!r}.")
+        if not mentions:
+            what = f"called {unknown!r}" if unknown else "that this question names"
+            names = ", ".join([entity.name for entity in near if entity.kind != Kind.VALUE][:3])
+            raise _Declined(f"The graph has nothing {what}." + (names and f" Near names: {names}."))
+        mentions = [m for m, negation in zip(mentions, negations, strict=True) if not negation]
+
+        others = [vocabulary.other_subject(words_of(m.before), words_of(m.after)) for m in mentions]
+        if all(others):
+            raise _Declined(
+                f"A question can be about one entity, and this one is about {mentions[0].text!r} "
+                f"and {others[0]!r}."
+            )
+        return [mention for mention, other in zip(mentions, others, strict=True) if not other]
 
     def _readings(
         self, mentions: list[Mention], links: list[Link], language: str
     ) -> tuple[list[Reading], Reading]:
         """Those that the graph has facts for, best first, and the best whether it has or not."""
         frames, lengths = self._frames(tuple(links), language)
-        rests = [re.sub(r"(?i)(\b(the|an?) )?\{\}", _PLACEHOLDER, m.rest) for m in mentions]
+        rests = [
+            re.sub(r"(?i)\b(the|an?) $", "", m.before) + _PLACEHOLDER + m.after for m in mentions
+        ]
         meanings = self._words[language].meanings(rests).T
         # A link's likest wording and the centre of them all, as one alone may be alike by chance.
         likest = torch.segment_reduce(frames @ meanings, "max", lengths=lengths)
         centres = normalize(torch.segment_reduce(frames, "mean", lengths=lengths))
         fits = ((likest + centres @ meanings) / 2).T.tolist()
-        ids = sorted({key for mention in mentions for key in mention.likeness})
+        ids = sorted({entity.id for mention in mentions for entity in mention.entities})
         counts = degrees(self._database, ids, links)
         longest, readings = max(len(mention.text) for mention in mentions), []
         for mention, scores in zip(mentions, fits, strict=True):
-            likeness = mention.likeness
+            matched = {e: by for e, by in mention.entities.items() if e.id in counts}
             for column, (link, fit) in enumerate(zip(links, scores, strict=True)):
-                having = [key for key in likeness if key in counts and counts[key][column]]
-                best = max(likeness[key] for key in having or likeness)
-                having = [key for key in having if likeness[key] > best - 0.015]
-                score = fit + (best - 1) + 0.15 * (len(mention.text) / longest - 1)
-                total = sum(counts[key][column] for key in having)
+                having = [entity for entity in matched if counts[entity.id][column]]
+                surest = min((matched[entity] for entity in having or matched), default=0)
+                having = [entity for entity in having if matched[entity] == surest]
+                score = fit - _LESS_SURE * surest + 0.15 * (len(mention.text) / longest - 1)
+                total = sum(counts[entity.id][column] for entity in having)
                 readings.append(Reading(score, mention, link, having, total))
         readings.sort(key=lambda reading: -reading.score)
         return [reading for reading in readings if reading.count], readings[0]
@@ -115,8 +166,41 @@ class TextAnswers:
 
     def _follow(self, reading: Reading) -> tuple[list[Fact], list[str]]:
         outgoing = reading.link[1]
-        facts = facts_along(self._database, reading.entities, reading.link, MOST_FACTS)
+        facts = facts_along(
+            self._database, [e.id for e in reading.entities], reading.link, MOST_FACTS
+        )
         return facts, list(dict.fromkeys(fact.tail if outgoing else fact.head for fact in facts))
+
+
+def _whole_names(mentions: list[Mention], vocabulary: Vocabulary) -> list[Mention]:
+    """Drop the mentions that are part of a longer name, or only words of the question itself."""
+    kept = []
+    for mention in mentions:
+        left, own, right = map(words_of, (mention.before, mention.text, mention.after))
+        kinds = {
+            word.lower() for e in mention.entities for word in re.findall("[A-Z][a-z]+", e.kind)
+        }
+        is_general = not any(map(vocabulary.is_unknown, own))
+        if is_general and (
+            vocabulary.other_subject(left, right) or left[-1:] in (["which"], ["what"])
+        ):
+            continue
+        if vocabulary.is_whole_name(left, right, kinds):
+            kept.append(mention)
+    return kept
+
+
+def _unknown_phrase(question: str, vocabulary: Vocabulary) -> str:
+    """Return the run of words that is most likely meant as a name."""
+
+    def weight(run: Iterable[str]) -> int:
+        return sum(len(word) for word in words_of(" ".join(run)) if vocabulary.is_unknown(word))
+
+    def divides(piece: str) -> bool:
+        return all(map(vocabulary.divides_phrases, words_of(piece)))
+
+    runs = [list(run) for skip, run in groupby(question.split(), divides) if not skip]
+    return " ".join(max(reversed(runs), key=weight, default=[])).strip("?!.,;:。")
 
 
 def _joined(items: list[str]) -> str:

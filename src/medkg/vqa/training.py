@@ -13,7 +13,7 @@ import torch
 from torch.nn.functional import normalize
 
 from medkg.database.connection import Database
-from medkg.embeddings.devices import choose_device
+from medkg.embeddings.devices import choose_device, repeatable, seeded
 from medkg.embeddings.recipe import RunOptions
 from medkg.errors import InputError
 from medkg.images import content_hash
@@ -25,6 +25,7 @@ from medkg.spaces.runs import Run
 from medkg.vqa.annotations import Findings, read_findings
 from medkg.vqa.facts import facts_of_space
 from medkg.vqa.fitting import TrainingSet, fit
+from medkg.vqa.grammar import negated_phrases
 from medkg.vqa.grounding import (
     Answered,
     Sights,
@@ -32,6 +33,7 @@ from medkg.vqa.grounding import (
     question_examples,
     supporting_facts,
 )
+from medkg.vqa.learned_vectors import EntityVectors
 from medkg.vqa.mkgm import Mkgm, generate_examples, train_mkgm
 from medkg.vqa.model import Card, Model, distinct, logit
 from medkg.vqa.modes import Targets
@@ -83,10 +85,9 @@ def train(
             space = retrieval_space(database, folder, recipe.space, language, options, progress)
     answers = _answer_list(questions)
     several = any(len(key) > 1 for key in answers)
-    with torch.random.fork_rng([]), torch.enable_grad():
-        torch.default_generator.manual_seed(options.seed)
+    with seeded(options.seed, device), repeatable(device), torch.enable_grad():
         with timed(seconds, "retriever"):
-            mkgm, sights = None, Sights([], [])
+            mkgm, learned, sights = None, None, Sights([], [])
             support: list[list[Fact]] = []
             if space:
                 facts = facts_of_space(database, space, language)
@@ -95,6 +96,8 @@ def train(
                 examples += generate_examples(facts, options.seed)
                 share = limit and limit * _RETRIEVER_SHARE
                 mkgm = train_mkgm(Run(home, space), words, examples, share, progress)
+                dimension = space.stored["dimension"]
+                learned = EntityVectors.of_generation(database, space.index, dimension)
         sizes = Sizes(
             backbone.shape[1], word_width, len(answers), len(findings.labels), len(sights.ids)
         )
@@ -102,16 +105,20 @@ def train(
             recipe=recipe if space else replace(recipe, retrieval="none"),
             sizes=sizes,
             language=language,
-            commits={"text": words.encoder.commit, "backbone": backbone.commit},
+            commits={"text": words.encoder.pretrained.commit, "backbone": backbone.commit},
             answers=list(answers.values()),
             several=several,
             sights=sights.ids,
             trained_images=[content_hash(path) for path in paths],
+            entities=learned.ids if learned else [],
+            negations=sorted({found for q in questions for found in negated_phrases(q.text)}),
             **_retriever_fields(space, mkgm),
         )
         model = Model(file.name, card, device)
         model.mkgm, model.words, model.backbone = mkgm, words, backbone
         model.summaries.copy_(normalize(views[:, 0, 0].float()))
+        if learned:
+            model.entity_vectors.copy_(torch.from_numpy(learned.vectors))
         for label, place in enumerate(sights.of_label):
             if place >= 0:
                 model.network.links[label, place] = 1
@@ -139,6 +146,7 @@ def train(
         right = [q.is_answered_by(a.items) for a, q in zip(given, held_out, strict=True)]
         card.calibration = _calibration([answer.confidence for answer in given], right)
         card.least_familiar = _least_familiar(model, held_features)
+    previous = file.keep_copy()
     model.save(file)
     return VqaTraining(
         model=file.name,
@@ -150,6 +158,7 @@ def train(
         steps=steps,
         validation=score(file.name, held_out, given),
         seconds=seconds,
+        previous_model=previous,
     )
 
 

@@ -140,21 +140,28 @@ def relation_words(relation: str) -> str:
     return relation.lower().replace("_", " ").replace("{", "").replace("}", "")
 
 
+def relation_nouns(relation: str) -> list[str]:
+    """Return the nouns for a relation's tails, such as "symptoms" and "signs"."""
+    if relation in _WORDINGS:
+        return list(filter(None, _WORDINGS[relation][0].split("|")))
+    words = relation_words(relation)
+    return [words.removeprefix("has ")] if words.startswith("has ") else []
+
+
 @cache
 def wordings(relation: str, outgoing: bool) -> tuple[str, ...]:
     """`outgoing` questions name the head. A relation not listed here is asked by its own name."""
     words = relation_words(relation)
     if relation in _WORDINGS:
-        nouns, forward, back = _WORDINGS[relation]
+        _, forward, back = _WORDINGS[relation]
     elif words.startswith("has "):
-        nouns, forward, back = words.removeprefix("has "), "", ""
+        forward, back = "", ""
     else:
-        nouns = ""
         forward = f"what does {{}} {words.removesuffix('s')}?|{{}} {words} what?"
         forward += f"|what is {{}} {words}?"
         back = f"what {words} {{}}?|which ones {words} {{}}?|what is {words} {{}}?"
     frames = _NOUN_FRAMES if outgoing else _NOUN_FRAMES_BACK
     framed = [
-        frame.replace("{noun}", noun) for noun in nouns.split("|") if noun for frame in frames
+        frame.replace("{noun}", noun) for noun in relation_nouns(relation) for frame in frames
     ]
     return (*framed, *filter(None, (forward if outgoing else back).split("|")))

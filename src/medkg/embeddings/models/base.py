@@ -18,8 +18,7 @@ class Model(nn.Module):
     """
 
     sign: ClassVar[int] = 1
-    keyed: ClassVar[bool] = False  # `key` needs the relation, so a block holds just one
-    has_inverse: ClassVar[bool] = False  # `invert` turns a relation into its inverse
+    keyed: bool = False  # `key` needs the relation, so a block holds just one
     sharpness: ClassVar[float] = 1.0  # multiplies scores in the softmax
     learning_rate: ClassVar[float] = 0.3
     relation_rate: ClassVar[float] = 1.0
@@ -34,7 +33,7 @@ class Model(nn.Module):
             recipe.dimension,
             recipe.norm,
         )
-        self.tied = self.has_inverse and not recipe.reciprocal
+        self.tied = not recipe.reciprocal
         rows = relation_count if self.tied else 2 * relation_count
         self.relations = Table(self.initial_relations(rows), self.relation_rate, by_entry=True)
 
@@ -58,6 +57,7 @@ class Model(nn.Module):
         return torch.where((ids < self.relation_count).unsqueeze(-1), rows, self.invert(rows))
 
     def invert(self, relations: Tensor) -> Tensor:
+        """Return the rows that give (t, r + R, h) the score of (h, r, t)."""
         raise NotImplementedError
 
     def query(self, entities: Tensor, relations: Tensor) -> Tensor:
@@ -115,3 +115,8 @@ def complex_product(entities: Tensor, real: Tensor, imaginary: Tensor) -> Tensor
 def within_unit_ball(vectors: Tensor, norm: int = 2) -> Tensor:
     lengths: Tensor = torch.linalg.vector_norm(vectors, norm, dim=-1, keepdim=True)
     return vectors / lengths.clamp_min(1)
+
+
+def negate_first(rows: Tensor, count: int) -> Tensor:
+    """Negate the first `count` numbers of each row."""
+    return torch.cat([-rows[..., :count], rows[..., count:]], -1)

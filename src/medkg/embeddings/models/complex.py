@@ -9,8 +9,6 @@ _MANY_RELATIONS = 32
 class ComplEx(Model):
     """Re Σ h ∘ r ∘ conj(t) (Trouillon et al. 2016), with N3 (Lacroix et al. 2018)."""
 
-    has_inverse = True
-
     @property
     def ranks_relations(self) -> bool:
         """After Chen et al. 2021. Among a dozen relations it only costs time."""

@@ -6,8 +6,6 @@ from medkg.embeddings.models.base import Model
 class DistMult(Model):
     """Σ h ∘ r ∘ t (Yang et al. 2015)."""
 
-    has_inverse = True
-
     def invert(self, relations: Tensor) -> Tensor:
         return relations
 

@@ -20,6 +20,7 @@ class ERMLP(Model):
 
     def __init__(self, relation_count: int, recipe: Recipe) -> None:
         super().__init__(relation_count, recipe)
+        self.keyed = self.tied  # candidates then enter the layer as heads or as tails
         size = self.dimension
         self.from_query = nn.Parameter(torch.randn(size, 2 * size) * size**-0.5)
         self.from_tail = nn.Parameter(torch.randn(size, size) * size**-0.5)
@@ -30,12 +31,30 @@ class ERMLP(Model):
     def fused(self) -> bool:
         return True
 
+    def relation_rows(self, ids: Tensor) -> Tensor:
+        """With no reciprocal relations, one more column is 1 where the query asks for a head."""
+        if not self.tied:
+            return super().relation_rows(ids)
+        rows = self.relations.repeated(ids % self.relation_count)
+        return torch.cat([rows, (ids >= self.relation_count).unsqueeze(-1)], -1)
+
+    def relation_penalty(self, relations: Tensor) -> Tensor:
+        return super().relation_penalty(relations[..., : self.dimension])
+
     def query(self, entities: Tensor, relations: Tensor) -> Tensor:
-        joined = torch.cat([entities, relations.expand_as(entities)], -1)
-        return dot(joined, self.from_query) + self.bias
+        from_head, from_relation = self.from_query.chunk(2, 1)
+        own = self._project(entities, relations, from_head, self.from_tail)
+        return own + dot(relations[..., : self.dimension], from_relation) + self.bias
 
     def key(self, entities: Tensor, relations: Tensor) -> Tensor:
-        return dot(entities, self.from_tail)
+        return self._project(entities, relations, self.from_tail, self.from_query.chunk(2, 1)[0])
+
+    def _project(
+        self, entities: Tensor, relations: Tensor, usual: Tensor, inverse: Tensor
+    ) -> Tensor:
+        if not self.tied:
+            return dot(entities, usual)
+        return dot(entities, usual).lerp(dot(entities, inverse), relations[..., -1:])
 
     def compare(self, queries: Tensor, keys: Tensor) -> Tensor:
         half = self.output / 2

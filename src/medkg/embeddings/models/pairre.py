@@ -8,7 +8,6 @@ class PairRE(DistanceModel):
     """-|h ∘ r_H - t ∘ r_T| (Chao et al. 2021). A relation's row is r_H, then r_T."""
 
     keyed = True
-    has_inverse = True
     sharpness = 8.0
     relation_rate = 0.15  # quick relations grow, and so undo the penalty on entities
     regularization = 0.4

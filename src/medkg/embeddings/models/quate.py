@@ -1,7 +1,7 @@
 import torch
 from torch import Tensor
 
-from medkg.embeddings.models.base import Model
+from medkg.embeddings.models.base import Model, negate_first
 
 
 class QuatE(Model):
@@ -12,6 +12,10 @@ class QuatE(Model):
 
     learning_rate = 0.15
     regularization = 0.15
+
+    def invert(self, relations: Tensor) -> Tensor:
+        """The inverse of a unit quaternion is its conjugate."""
+        return -negate_first(relations, self.dimension // 4)
 
     def query(self, entities: Tensor, relations: Tensor) -> Tensor:
         a, b, c, d = entities.chunk(4, -1)

@@ -13,7 +13,6 @@ class RotatE(DistanceModel):
     """
 
     parts = 2
-    has_inverse = True
     relation_rate = 3.0
     spread = 0.01
 

@@ -9,7 +9,6 @@ class SimplE(Model):
     An entity's row is e_H, then e_T; a relation's is r, then r'.
     """
 
-    has_inverse = True
     sharpness = 2.0
 
     def invert(self, relations: Tensor) -> Tensor:

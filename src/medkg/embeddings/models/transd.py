@@ -1,7 +1,7 @@
 import torch
 from torch import Tensor
 
-from medkg.embeddings.models.base import DistanceModel, within_unit_ball
+from medkg.embeddings.models.base import DistanceModel, negate_first, within_unit_ball
 
 
 class TransD(DistanceModel):
@@ -14,6 +14,9 @@ class TransD(DistanceModel):
     sharpness = 12.0
     learning_rate = 0.05  # a longer first step leaves the ball, where nothing pulls it back
     regularization = 0.4
+
+    def invert(self, relations: Tensor) -> Tensor:
+        return negate_first(relations, self.dimension // 2)
 
     def query(self, entities: Tensor, relations: Tensor) -> Tensor:
         return self.key(entities, relations) + relations.chunk(2, -1)[0]

@@ -6,8 +6,6 @@ from medkg.embeddings.models.base import DistanceModel
 class TransE(DistanceModel):
     """-|h + r - t| (Bordes et al. 2013)."""
 
-    has_inverse = True
-
     def invert(self, relations: Tensor) -> Tensor:
         return -relations
 

@@ -2,7 +2,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from medkg.embeddings.models.base import DistanceModel
+from medkg.embeddings.models.base import DistanceModel, negate_first
 
 
 class TransH(DistanceModel):
@@ -16,6 +16,9 @@ class TransH(DistanceModel):
 
     def initial_relations(self, count: int) -> Tensor:
         return torch.randn(count, 2 * self.dimension) * self.spread
+
+    def invert(self, relations: Tensor) -> Tensor:
+        return negate_first(relations, self.dimension)
 
     def query(self, entities: Tensor, relations: Tensor) -> Tensor:
         return self.key(entities, relations) + relations[..., : self.dimension]

@@ -1,7 +1,7 @@
 import torch
 from torch import Tensor
 
-from medkg.embeddings.models.base import DistanceModel, within_unit_ball
+from medkg.embeddings.models.base import DistanceModel, negate_first, within_unit_ball
 from medkg.embeddings.similarities import dot
 
 
@@ -23,6 +23,9 @@ class TransR(DistanceModel):
         size = self.dimension
         change = relations[..., size:].reshape(-1, size, size)
         return torch.eye(size, device=relations.device).add(change, alpha=size**-0.5 / 4)
+
+    def invert(self, relations: Tensor) -> Tensor:
+        return negate_first(relations, self.dimension)
 
     def query(self, entities: Tensor, relations: Tensor) -> Tensor:
         return self.key(entities, relations) + relations[..., : self.dimension]

@@ -17,6 +17,7 @@ from medkg.ingest.hmdb.documents import Stream
 from medkg.ingest.hmdb.elements import Element, local_name
 
 MAX_RECORD_BYTES = 128 << 20
+MAX_RECORD_MARKUP = 2_000_000  # tags and attributes; the largest real record has a fifth of it
 _CHUNK_BYTES = 1 << 18
 _DECLARATION = b"<?xml "
 _MARKED = codecs.BOM_UTF8 + _DECLARATION
@@ -60,12 +61,16 @@ def _pieces(file: Stream) -> Iterator[tuple[tuple[int, int], bytes]]:
             if i:
                 document, piece = (document[0] + 1, lines), _DECLARATION + piece
             yield document, piece
-            lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+            lines += _count(piece, "\n")
+
+
+def _count(piece: bytes, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord(character)))
 
 
 def _document(name: str, pieces: Iterator[bytes]) -> Iterator[Element]:
     parser = root = None
-    unfinished_bytes = 0
+    unfinished_bytes = unfinished_markup = 0
     for piece in pieces:
         if parser is None:
             if not piece.strip():
@@ -78,12 +83,18 @@ def _document(name: str, pieces: Iterator[bytes]) -> Iterator[Element]:
         for _, started in parser.read_events():
             root = started if root is None else root
         unfinished_bytes += len(piece)
+        # Each takes over 100 bytes of memory, however short its text.
+        unfinished_markup += _count(piece, "<") + _count(piece, "=")
         if root is not None and local_name(root.tag) == "hmdb" and len(root) > 1:
             for record in root[:-1]:
                 yield record
                 record.clear()  # first: detaching a full element takes quadratic time in lxml
             del root[:-1]
-            unfinished_bytes = 0
+            unfinished_bytes = unfinished_markup = 0
+        if unfinished_markup > MAX_RECORD_MARKUP:
+            raise InputError(
+                f"{name}: a record is over the limit of {MAX_RECORD_MARKUP:,} tags and attributes"
+            )
         if unfinished_bytes > MAX_RECORD_BYTES:
             raise InputError(f"{name}: a record is over the limit of {MAX_RECORD_BYTES >> 20} MB")
     if parser is not None:

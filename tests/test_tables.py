@@ -175,6 +175,7 @@ def test_columns_are_found_in_any_order(tmp_path, header, row, options):
     ("header", "row", "message"),
     [
         ("source,target,weight", "{h},{t},0.5", "no column is called relation"),
+        ("subject,predicate,negated", "{h},{r},False", "no column is called tail"),
         ("drug,type,target,source", "{h},{r},{t},db", "provenance"),
         ("drug name,illness name,effect", "{h},{t},{r}", "whether this row is a header"),
         ("", "{h},{t},{r}", "column 3 looks like the relation"),

@@ -73,3 +73,9 @@ def test_a_question_that_would_be_misread_is_declined(ask, question, reason):
 )
 def test_an_exact_name_is_answered_however_it_is_typed(ask, question, expected):
     assert ask(question).items == [expected]
+
+
+def test_only_the_likely_relations_of_very_many_are_compared(ask, monkeypatch):
+    monkeypatch.setattr("medkg.vqa.text_answers._MOST_LINKS", 2)
+    assert ask("Which diseases are linked to chlorine?").items == ["Asthma"]
+    assert ask("What does folic acid treat?").items == ["anaemia"]

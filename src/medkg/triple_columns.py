@@ -101,7 +101,11 @@ def find_roles(table: TextTable, head_words: Sequence[str], usual: Roles | None)
             raise InputError(f"{table.path}: no column is called relation: {NAME_THE_COLUMNS}")
         roles = roles | {"relation": 1} if roles else usual or {"relation": _relation_column(table)}
     free = iter(sorted({0, 1, 2} - {*roles.values()}))
-    return {role: roles[role] if role in roles else next(free) for role in ROLES}
+    found = {role: roles[role] if role in roles else next(free) for role in ROLES}
+    for role in found.keys() - roles.keys() if table.header and len(roles) == 2 else ():
+        if _share(table.columns[found[role]], r"(?i)^(true|false|[-+]?\d*\.\d+|)$") == 1:
+            raise InputError(f"{table.path}: no column is called {role}: {NAME_THE_COLUMNS}")
+    return found
 
 
 def _check_source_column(table: TextTable, roles: Roles) -> None:

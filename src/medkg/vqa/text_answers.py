@@ -18,7 +18,7 @@ from medkg.errors import NotFoundError
 from medkg.graph_schema.kinds import Kind
 from medkg.graph_schema.relations import Relation
 from medkg.results import Answer, Fact
-from medkg.vqa.grammar import CHINESE, Vocabulary, find_negation, words_of
+from medkg.vqa.grammar import CHINESE, Vocabulary, base_forms, find_negation, words_of
 from medkg.vqa.mentions import MOST_WORDS, Mention, count_words, find_candidates, find_mentions
 from medkg.vqa.recipe import TEXT_ENCODERS
 from medkg.vqa.retrieval import Retriever
@@ -30,6 +30,7 @@ _PLACEHOLDER = "it"
 _LEAST_SCORE = 0.45  # below it, the question is about something that no relation covers
 _BEHIND = 0.2  # a fact's wording may fit this much worse than that of one the entity lacks
 _TEMPERATURE = 0.04
+_MOST_LINKS = 200  # encoding the wordings of thousands of relations would take minutes
 _LESS_SURE = 0.015  # taken off a score for each step down from an exact name to a synonym
 
 
@@ -134,6 +135,11 @@ class TextAnswers:
         self, mentions: list[Mention], links: list[Link], language: str
     ) -> tuple[list[Reading], Reading]:
         """Those that the graph has facts for, best first, and the best whether it has or not."""
+        ids = sorted({entity.id for mention in mentions for entity in mention.entities})
+        counts = degrees(self._database, ids, links)
+        if len(links) > _MOST_LINKS:
+            links = _likely_links(mentions[0], links, counts)
+            counts = degrees(self._database, ids, links)
         frames, lengths = self._frames(tuple(links), language)
         rests = [
             re.sub(r"(?i)\b(the|an?) $", "", m.before) + _PLACEHOLDER + m.after for m in mentions
@@ -143,8 +149,6 @@ class TextAnswers:
         likest = torch.segment_reduce(frames @ meanings, "max", lengths=lengths)
         centres = normalize(torch.segment_reduce(frames, "mean", lengths=lengths))
         fits = ((likest + centres @ meanings) / 2).T.tolist()
-        ids = sorted({entity.id for mention in mentions for entity in mention.entities})
-        counts = degrees(self._database, ids, links)
         longest, readings = max(len(mention.text) for mention in mentions), []
         for mention, scores in zip(mentions, fits, strict=True):
             matched = {e: by for e, by in mention.entities.items() if e.id in counts}
@@ -170,6 +174,20 @@ class TextAnswers:
             self._database, [e.id for e in reading.entities], reading.link, MOST_FACTS
         )
         return facts, list(dict.fromkeys(fact.tail if outgoing else fact.head for fact in facts))
+
+
+def _likely_links(mention: Mention, links: list[Link], counts: dict[str, list[int]]) -> list[Link]:
+    """Return the links whose names share most with the question, and then the entities' own."""
+    asked = {
+        form for word in words_of(f"{mention.before} {mention.after}") for form in base_forms(word)
+    }
+
+    def priority(column: int) -> tuple[float, int]:
+        words = words_of(links[column][0])
+        shared = sum(not asked.isdisjoint(base_forms(word)) for word in words) / (len(words) or 1)
+        return -shared, -sum(own[column] for own in counts.values())
+
+    return [links[column] for column in sorted(range(len(links)), key=priority)[:_MOST_LINKS]]
 
 
 def _whole_names(mentions: list[Mention], vocabulary: Vocabulary) -> list[Mention]:

@@ -20,11 +20,11 @@ from pykeen.training.callbacks import TrainingCallback
 from pykeen.triples import CoreTriplesFactory
 
 from benchmarks.common import report
-from medkg.embeddings.answers import AnswerIndex, both_directions
-from medkg.embeddings.evaluation import read_dataset
-from medkg.embeddings.ranking import rank_tails, summarize
+from medkg.embeddings.data.dataset import read_dataset
+from medkg.embeddings.data.triples import AnswerIndex, both_directions
+from medkg.embeddings.evaluation.ranking import rank_tails, summarize
 from medkg.embeddings.recipe import Recipe, RunOptions
-from medkg.embeddings.trainer import TrainingData, train
+from medkg.embeddings.training.trainer import TrainingData, train
 
 # How many of medkg's real numbers make one of PyKEEN's dimensions.
 WIDTHS = {"rotate": 2, "complex": 2, "simple": 2, "transd": 2, "quate": 4}

@@ -8,7 +8,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from benchmarks.common import data_folder, report
 from medkg import Recipe
-from medkg.embeddings.encoders import encoder_for
+from medkg.embeddings.encoders.factory import encoder_for
 
 entities = pd.read_csv(data_folder() / "hmdb25k" / "entities.tsv.gz", sep="\t", quoting=3)
 texts, recipe = list(entities["description"].dropna().sample(1024, random_state=0)), Recipe()

@@ -20,8 +20,8 @@ import numpy as np
 import medkg
 from benchmarks.common import fresh_graph, kept_graph, report
 from medkg.database.server import is_alive
-from medkg.spaces.registry import find_space, holders
-from medkg.spaces.runs import Run
+from medkg.spaces.store.registry import find_space, holders
+from medkg.spaces.store.runs import Run
 from tests.helpers import facts, grouped_triples, table, write
 
 RECIPE = medkg.Recipe(model="rotate", dimension=32, epochs=10)
@@ -91,9 +91,9 @@ def survive_kills(kg, folder: Path, kills: int, server_every: int) -> list[str]:
             "tests.helpers",
             "medkg.api",
             "medkg.spaces.embed",
-            "medkg.jobs.reembedding",
+            "medkg.spaces.refresh.reembedding",
             "medkg.ingest.loading",
-            "medkg.embeddings.dgl_backend",
+            "medkg.embeddings.data.dgl_backend",
         ]
     )
     finished, server_down = threading.Event(), threading.Event()

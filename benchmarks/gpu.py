@@ -8,13 +8,13 @@ import torch
 
 from benchmarks.common import report
 from benchmarks.kernel_check import check_kernels
-from medkg.embeddings.answers import AnswerIndex, both_directions
+from medkg.embeddings.data.features import Features
+from medkg.embeddings.data.triples import AnswerIndex, both_directions
 from medkg.embeddings.devices import choose_device
+from medkg.embeddings.evaluation.ranking import rank_tails, summarize
 from medkg.embeddings.kernels import backend_for
-from medkg.embeddings.ranking import rank_tails, summarize
 from medkg.embeddings.recipe import MODELS, Recipe, RunOptions
-from medkg.embeddings.trainer import Trainer, TrainingData, train
-from medkg.embeddings.views import Features
+from medkg.embeddings.training.trainer import Trainer, TrainingData, train
 
 
 def check_models(device: str) -> None:

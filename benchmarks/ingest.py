@@ -8,8 +8,8 @@ import zipfile
 from benchmarks.common import WORK, command, data_folder, fresh_graph, report
 from benchmarks.release import write_release
 from benchmarks.usual_loader import load_the_usual_way
-from medkg.ingest.hmdb import read_hmdb
 from medkg.ingest.loading import read_stages
+from medkg.ingest.readers.hmdb import read_hmdb
 from medkg.progress import silent
 
 

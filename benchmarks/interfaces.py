@@ -16,9 +16,9 @@ import torch
 from benchmarks.common import WORK, command, data_folder, hmdb25k_graph, kept_graph, report
 from benchmarks.release import write_release
 from medkg import CYPHER_RECIPES
-from medkg.spaces.registry import find_space
-from medkg.spaces.runs import Run
-from tests.browser import chromium, dashboard, enter
+from medkg.spaces.store.registry import find_space
+from medkg.spaces.store.runs import Run
+from tests.dashboard.browser import chromium, dashboard, enter
 
 SMILES, QUESTION = "CCCCCCCCCCCC(=O)O", "Which diseases are linked to {}?"
 

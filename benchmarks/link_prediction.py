@@ -13,12 +13,13 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.common import WORK, data_folder, report
 from medkg import RECIPES, Recipe
-from medkg.embeddings.answers import AnswerIndex
-from medkg.embeddings.encoding import encode_contents
-from medkg.embeddings.evaluation import read_dataset, score_split
-from medkg.embeddings.ranking import rank_tails
+from medkg.embeddings.data.dataset import read_dataset
+from medkg.embeddings.data.triples import AnswerIndex
+from medkg.embeddings.encoders.cache import encode_contents
+from medkg.embeddings.evaluation.link_prediction import score_split
+from medkg.embeddings.evaluation.ranking import rank_tails
 from medkg.embeddings.recipe import RunOptions
-from medkg.embeddings.trainer import TrainingData, train
+from medkg.embeddings.training.trainer import TrainingData, train
 from medkg.progress import silent
 
 # A sixth of the automatic stop's steps. The power is joint fusion's, so that all take as many.

@@ -12,10 +12,10 @@ import pandas as pd
 import torch
 
 from benchmarks.common import WORK, command, data_folder, fresh_graph, report
-from medkg.embeddings.answers import AnswerIndex, both_directions
-from medkg.embeddings.ranking import rank_tails
-from medkg.spaces.registry import find_space
-from medkg.spaces.runs import Run
+from medkg.embeddings.data.triples import AnswerIndex, both_directions
+from medkg.embeddings.evaluation.ranking import rank_tails
+from medkg.spaces.store.registry import find_space
+from medkg.spaces.store.runs import Run
 from tests.helpers import write
 
 HIDE = """

@@ -13,8 +13,8 @@ from unittest.mock import patch
 
 import medkg
 from benchmarks.common import data_folder, hmdb25k_graph, report
-from medkg.vqa import training
-from medkg.vqa.wordings import wordings
+from medkg.vqa.templates import wordings
+from medkg.vqa.visual.training import stages as training
 
 # By relation and whether the head is named. Even ones are for validation, and odd ones for test.
 WORDINGS = {

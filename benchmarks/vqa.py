@@ -20,9 +20,9 @@ import pandas as pd
 
 import medkg
 from benchmarks.common import WORK, data_folder, kept_graph, report
-from medkg.vqa import facts as lookups
-from medkg.vqa import training
-from medkg.vqa.questions import answer_key, read_questions
+from medkg.vqa.retrieval import queries
+from medkg.vqa.visual.data.questions import answer_key, read_questions
+from medkg.vqa.visual.training import stages as training
 from tests.helpers import write
 
 # Far short of the paper's 1,600 epochs, at a higher rate, and on its backbone's nearest relative.
@@ -134,7 +134,7 @@ def follow_edits(kg, slake: Path) -> None:
 def time_answers(kg, slake: Path) -> None:
     """Each on a picture and in a wording that this process has not met."""
     questions = {q.image: q for q in read_questions(slake, "test", "en")}.values()
-    read, spent, whole, looking = lookups.Database.read, [], [], []
+    read, spent, whole, looking = queries.Database.read, [], [], []
 
     def timed_read(*arguments, **parameters):
         started = time.perf_counter()
@@ -142,14 +142,14 @@ def time_answers(kg, slake: Path) -> None:
         spent.append(time.perf_counter() - started)
         return rows
 
-    lookups.Database.read = timed_read
+    queries.Database.read = timed_read
     for number, question in enumerate(questions):
         spent.clear()
         started = time.perf_counter()
         kg.vqa.ask(f"{question.text} ({number})", question.image)
         whole.append(time.perf_counter() - started)
         looking.append(sum(spent))
-    lookups.Database.read = read
+    queries.Database.read = read
     report("A warm answer, ms (median)", 1000 * statistics.median(whole), at_most=300)
     report("  Its lookups, ms (median)", 1000 * statistics.median(looking), at_most=20)
 

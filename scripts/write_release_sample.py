@@ -16,8 +16,8 @@ from unittest.mock import patch
 import medkg
 from medkg.demo import SAMPLE
 from tests.helpers import cohort_table
-from tests.organs import write_organ_dataset
 from tests.stored_results import stored_results
+from tests.vqa.organs import write_organ_dataset
 
 # Caches, logs and settings are written again at need, and would name this machine's folders.
 LEFT_OUT = ("*.sqlite", "*.log", "*.lock", "logs", "conf", "run", "staging")

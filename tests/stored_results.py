@@ -1,6 +1,6 @@
 """The results that a stored home must give again in every later release."""
 
-from tests.organs import FUNCTION, ORGANS, picture_of
+from tests.vqa.organs import FUNCTION, ORGANS, picture_of
 
 
 def stored_results(kg, folder):

@@ -17,7 +17,7 @@ from medkg.errors import (
 if TYPE_CHECKING:
     from medkg.api import KnowledgeGraph, connect
     from medkg.cohort.results import CohortEvaluation, CohortFit, CohortPrediction
-    from medkg.database.browsing import Description
+    from medkg.database.description import Description
     from medkg.embeddings.recipe import RECIPES, Recipe
     from medkg.results import (
         Answer,
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
         VqaEvaluation,
         VqaTraining,
     )
-    from medkg.spaces.recipes import CYPHER_RECIPES
+    from medkg.spaces.query.example_queries import CYPHER_RECIPES
     from medkg.vqa.recipe import VQA_RECIPES, VqaRecipe
 
 __all__ = [
@@ -68,8 +68,8 @@ __all__ = [
 
 
 _HOMES = (
-    *("results", "embeddings.recipe", "vqa.recipe", "spaces.recipes"),
-    *("cohort.results", "database.browsing", "api"),
+    *("results", "embeddings.recipe", "vqa.recipe", "spaces.query.example_queries"),
+    *("cohort.results", "database.description", "api"),
 )
 
 

@@ -12,11 +12,11 @@ from medkg.cohort.design import RECIPES, Design
 from medkg.cohort.results import CohortEvaluation, CohortFit, CohortPrediction
 from medkg.embeddings.recipe import RunOptions
 from medkg.errors import InputError
-from medkg.model_files import ModelFile, model_names
-from medkg.spaces.registry import find_space
+from medkg.io.model_files import ModelFile, model_names
+from medkg.spaces.store.registry import find_space
 
 if TYPE_CHECKING:
-    from medkg.cohort.matching import Matcher
+    from medkg.naming.compounds import Matcher
 
 FORMAT_VERSION = 1
 File = str | PathLike[str]
@@ -32,7 +32,7 @@ class Cohort(Group):
 
     def columns(self, *tables: File) -> dict[str, list[str]]:
         """The first columns of these tables, each with its values if they are as few as labels."""
-        from medkg.cohort.layouts import read_frame
+        from medkg.cohort.formats.layouts import read_frame
 
         found: dict[str, list[str]] = {}
         for table in tables:
@@ -60,8 +60,8 @@ class Cohort(Group):
         report: File | None = None,
     ) -> CohortEvaluation:
         """Cross-validate beside the usual classifiers. `report` names an HTML file to write."""
-        from medkg.cohort.assessment import assess
-        from medkg.cohort.report import check_report_path, report_html
+        from medkg.cohort.evaluate import assess
+        from medkg.cohort.report.html_report import check_report_path, report_html
         from medkg.cohort.study import read_study
 
         _check(label, recipe, seed)
@@ -96,7 +96,7 @@ class Cohort(Group):
 
         An earlier model of that name is kept too, under the name in `previous_model`.
         """
-        from medkg.cohort.fitted import fit
+        from medkg.cohort.fit import fit
         from medkg.cohort.study import read_study
 
         _check(label, recipe, seed)
@@ -120,8 +120,8 @@ class Cohort(Group):
         mapping: Files = (),
     ) -> CohortPrediction:
         """Score each sample, against `ranges`, or the batch's controls, or as `reference` says."""
-        from medkg.cohort.fitted import predict
-        from medkg.cohort.references import read_ranges
+        from medkg.cohort.predict import predict
+        from medkg.cohort.statistics.batch_normalization import read_ranges
         from medkg.cohort.study import read_study
 
         if reference not in ("auto", "model", "batch"):
@@ -137,7 +137,7 @@ class Cohort(Group):
         return predict(self._database, study, file, reference, given)
 
     def _matcher(self) -> Matcher:
-        from medkg.cohort.matching import Matcher
+        from medkg.naming.compounds import Matcher
 
         self._progress("Matching compounds")
         return Matcher(self._database)

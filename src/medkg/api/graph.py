@@ -16,25 +16,27 @@ from medkg.api.errors import ReportsStorageErrors
 from medkg.api.groups import Export, Server, Spaces
 from medkg.api.ingest import Ingest
 from medkg.api.vqa import Vqa
-from medkg.database import browsing
 from medkg.database.connection import Database
-from medkg.database.console import run_read_only
+from medkg.database.description import Description, count_kinds, describe, list_sources
+from medkg.database.entities import Entity
 from medkg.database.links import all_links
-from medkg.database.lookup import Entity, find_entity
+from medkg.database.read_only import run_read_only
 from medkg.embeddings.recipe import Recipe, RunOptions, choose_recipe
 from medkg.errors import InputError
-from medkg.files import secure_home
-from medkg.names import parse_kind
+from medkg.graph_schema.identifiers import parse_kind
+from medkg.io.files import secure_home
+from medkg.naming.resolver import find_entity
+from medkg.naming.search import search_names
 from medkg.progress import Progress, silent
 from medkg.results import EmbedReport, Evaluation, RefreshReport
 from medkg.settings import Settings
-from medkg.spaces import search
-from medkg.spaces.registry import Space, find_space
+from medkg.spaces.query import search
 from medkg.spaces.selection import Names, find_relation, resolve_selection
-from medkg.vqa.learned_vectors import upgrade_models
+from medkg.spaces.store.registry import Space, find_space
+from medkg.vqa.model_file import upgrade_models
 
 if TYPE_CHECKING:
-    from medkg.spaces.runs import Run
+    from medkg.spaces.store.runs import Run
 
 MAX_TOP = 10_000
 
@@ -96,22 +98,22 @@ class KnowledgeGraph(ReportsStorageErrors):
     def search(self, text: str, *, kind: str | None = None, top: int = 20) -> pd.DataFrame:
         """Entities by the words of their names and synonyms, best first: `id`, `name`, `kind`."""
         _check_top(top)
-        return browsing.search_names(self._database, text, parse_kind(kind) if kind else None, top)
+        return search_names(self._database, text, parse_kind(kind) if kind else None, top)
 
-    def describe(self, entity: str, *, top: int = 12) -> browsing.Description:
+    def describe(self, entity: str, *, top: int = 12) -> Description:
         """Its properties and concentrations, and the first `top` facts of each relation."""
         _check_top(top)
-        return browsing.describe(self._database, self.find(entity), top)
+        return describe(self._database, self.find(entity), top)
 
     def counts(self) -> dict[str, int]:
         """Entities by kind."""
-        return browsing.count_kinds(self._database)
+        return count_kinds(self._database)
 
     def relations(self) -> list[str]:
         return [relation for relation, outgoing in all_links(self._database) if outgoing]
 
     def sources(self) -> pd.DataFrame:
-        return browsing.list_sources(self._database)
+        return list_sources(self._database)
 
     def cypher(
         self,
@@ -176,17 +178,19 @@ class KnowledgeGraph(ReportsStorageErrors):
         device: str = "auto",
     ) -> RefreshReport:
         """Re-embed what has changed, in every space or in one. A worse run is not published."""
-        from medkg.jobs.refresh import RefreshOptions, refresh
+        from medkg.spaces.refresh.job import refresh
+        from medkg.spaces.refresh.options import RefreshOptions
 
         options = RefreshOptions(full, force, seed, time_limit, device)
+        upgrade_models(self._database)
         return refresh(self._database, space, options, self._progress)
 
     def refresh_on(
         self, schedule: str, space: str | None = None, **options: Any
     ) -> Iterator[RefreshReport]:
         """Refresh at the times of a cron expression, for ever, and yield each report."""
-        from medkg.jobs.refresh import RefreshOptions
         from medkg.jobs.schedule import refresh_on
+        from medkg.spaces.refresh.options import RefreshOptions
 
         return refresh_on(
             self._database, schedule, space, RefreshOptions(**options), self._progress
@@ -204,7 +208,8 @@ class KnowledgeGraph(ReportsStorageErrors):
     ) -> Evaluation:
         """Train and score on a folder of split files. No database is started or used."""
         chosen, options = choose_recipe(recipe, model), RunOptions(seed, time_limit, device)
-        from medkg.embeddings.evaluation import evaluate, read_dataset
+        from medkg.embeddings.data.dataset import read_dataset
+        from medkg.embeddings.evaluation.link_prediction import evaluate
 
         return evaluate(read_dataset(Path(folder)), chosen, options, self.home, self._progress)
 
@@ -250,7 +255,7 @@ class KnowledgeGraph(ReportsStorageErrors):
             raise InputError("give the relation to predict")
         found = None if entity is None else self.find(entity)
         published, relation = find_space(database, space), find_relation(database, relation)
-        from medkg.spaces.predict import predict
+        from medkg.prediction.ranking import predict
 
         run = self._run(published)
         result = predict(database, run, found or run.place(contents), relation, side, top)
@@ -261,7 +266,7 @@ class KnowledgeGraph(ReportsStorageErrors):
         self, space: str = "default", *, smiles: str | None = None, text: str | None = None
     ) -> pd.DataFrame:
         """Up to 20,000 entities with an `x` and a `y`. `attrs["new"]` places a new compound."""
-        from medkg.spaces.maps import map_of
+        from medkg.spaces.query.maps import map_of
 
         published = find_space(self._database, space)
         with self._drawing:
@@ -281,7 +286,7 @@ class KnowledgeGraph(ReportsStorageErrors):
         return Repository(uri, auth=auth, name=name)
 
     def _run(self, space: Space) -> Run:
-        from medkg.spaces.runs import Run
+        from medkg.spaces.store.runs import Run
 
         with self._loading:
             if space.name not in self._runs or self._runs[space.name].space.run != space.run:

@@ -13,9 +13,9 @@ from medkg.database.sources import require_complete
 from medkg.errors import DatabaseError, InputError
 from medkg.progress import Progress
 from medkg.results import BackupReport
-from medkg.spaces.cleanup import drop_space
-from medkg.spaces.history import list_history
-from medkg.spaces.registry import find_space, list_spaces
+from medkg.spaces.store.cleanup import drop_space
+from medkg.spaces.store.history import list_history
+from medkg.spaces.store.registry import find_space, list_spaces
 
 _SPACE_COLUMNS = [
     "name",
@@ -84,7 +84,7 @@ class Spaces(Group):
 
     def rollback(self, name: str = "default") -> str:
         """Serve the run before the present one, and return its id."""
-        from medkg.spaces.rollback import roll_back
+        from medkg.spaces.store.rollback import roll_back
 
         with hold_lease(self._database, "medkg spaces rollback") as lease:
             return roll_back(lease, name)
@@ -99,13 +99,13 @@ class Export(Group):
     """Each writes a .parquet or .tsv file and returns its number of rows."""
 
     def triples(self, path: str | PathLike[str]) -> int:
-        from medkg.spaces.export import export_triples
+        from medkg.spaces.query.export import export_triples
 
         require_complete(self._database)
         return export_triples(self._database, Path(path), self._progress)
 
     def vectors(self, path: str | PathLike[str], *, space: str = "default") -> int:
-        from medkg.spaces.export import export_vectors
+        from medkg.spaces.query.export import export_vectors
 
         published = find_space(self._database, space)
         return export_vectors(self._database, published, Path(path), self._progress)

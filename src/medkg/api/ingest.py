@@ -23,7 +23,7 @@ class Ingest(Group):
 
     def hmdb(self, *paths: str | PathLike[str], replace: bool = False) -> LoadReport:
         """Metabolite or protein exports: .xml, .gz or .zip files, or folders of them."""
-        from medkg.ingest.hmdb import read_hmdb
+        from medkg.ingest.readers.hmdb import read_hmdb
 
         files = [Path(path) for path in paths]
         if not files:
@@ -34,14 +34,14 @@ class Ingest(Group):
         self, folder: str | PathLike[str], *, language: str = "en", replace: bool = False
     ) -> LoadReport:
         """Both knowledge graphs, and the training images of one language."""
-        from medkg.ingest.slake import check_language, read_slake
+        from medkg.ingest.readers.slake import check_language, read_slake
 
         root = Path(folder)
         check_language(self._database, language, replace)
         return self._load([root], lambda stage: read_slake(stage("slake"), root, language), replace)
 
     def pvqa(self, folder: str | PathLike[str], *, replace: bool = False) -> LoadReport:
-        from medkg.ingest.pvqa import read_pvqa
+        from medkg.ingest.readers.pvqa import read_pvqa
 
         root = Path(folder)
         return self._load([root], lambda stage: read_pvqa(stage("pvqa"), root), replace)
@@ -65,9 +65,9 @@ class Ingest(Group):
         things, the load is refused: `prefix` sets this file's ids apart, and `shared_ids` says
         that they do mean the same entities.
         """
-        from medkg.ingest.admission import admit_triples
         from medkg.ingest.loading import load
-        from medkg.ingest.triples import TripleOptions, read_triple_files
+        from medkg.ingest.planning.dataset_conflicts import admit_triples
+        from medkg.ingest.readers.triples import TripleOptions, read_triple_files
 
         file, table = Path(path), None if entities is None else Path(entities)
         name = Path(file.name.removesuffix(".gz")).stem if source is None else source

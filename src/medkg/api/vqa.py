@@ -12,16 +12,16 @@ from medkg.api.groups import Group
 from medkg.database.connection import Database
 from medkg.embeddings.recipe import RunOptions
 from medkg.errors import NotFoundError
-from medkg.model_files import ModelFile, model_names
+from medkg.io.model_files import ModelFile, model_names
 from medkg.options import preset
 from medkg.progress import Progress
 from medkg.results import Answer, VqaEvaluation, VqaTraining
-from medkg.vqa.learned_vectors import vqa_model_file
+from medkg.vqa.model_file import vqa_model_file
 from medkg.vqa.recipe import VQA_RECIPES, VqaRecipe
 
 if TYPE_CHECKING:
-    from medkg.vqa.model import Model
-    from medkg.vqa.text_answers import TextAnswers
+    from medkg.vqa.text.answering import TextAnswers
+    from medkg.vqa.visual.model import Model
 
 
 class Vqa(Group):
@@ -57,7 +57,7 @@ class Vqa(Group):
             usual = chosen == VqaRecipe() and language == "en"
             name = "default" if usual or not self._file("default").stamp else "experiment"
         file = self._file(name)
-        from medkg.vqa.training import train
+        from medkg.vqa.visual.training.stages import train
 
         return train(self._database, Path(folder), file, language, chosen, options, self._progress)
 
@@ -71,7 +71,7 @@ class Vqa(Group):
         device: str = "auto",
     ) -> VqaEvaluation:
         """Score a split. `predictions` names a .tsv or .parquet file for each question's answer."""
-        from medkg.vqa.evaluation import evaluate
+        from medkg.vqa.visual.evaluation import evaluate
 
         model, path = self._model(name, device), Path(predictions) if predictions else None
         return evaluate(self._database, model, Path(folder), split, path, self._progress)
@@ -80,12 +80,12 @@ class Vqa(Group):
         self, question: str, image: str | PathLike[str] | None = None, *, name: str | None = None
     ) -> Answer:
         """With no image, it answers from the whole graph, and needs no model."""
-        from medkg.vqa.questions import tidy_question
+        from medkg.vqa.visual.data.questions import tidy_question
 
         question = tidy_question(question)
         if image is None:
             return self._ask_graph(question, name)
-        from medkg.vqa.pictures import read_pixels
+        from medkg.vqa.visual.data.image_features import read_pixels
 
         pixels, model = read_pixels(Path(image)), self._model(name or "default")
         (answer,) = model.answer(
@@ -94,7 +94,7 @@ class Vqa(Group):
         return answer
 
     def _ask_graph(self, question: str, name: str | None) -> Answer:
-        from medkg.vqa.text_answers import TextAnswers
+        from medkg.vqa.text.answering import TextAnswers
 
         with self._loading:
             self._text = text = self._text or TextAnswers(self._database)
@@ -109,7 +109,7 @@ class Vqa(Group):
 
     def _model(self, name: str, device: str = "auto") -> Model:
         from medkg.embeddings.devices import choose_device
-        from medkg.vqa.model import Model
+        from medkg.vqa.visual.model import Model
 
         file, key = self._file(name), (name, device)
         with self._loading:

@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from medkg.cli import cohort, data, embeddings, jobs, setup, vqa
+from medkg.cli import cohort, data, embeddings, refresh, setup, vqa
 from medkg.cli.output import printable
 from medkg.errors import LockedError, MedkgError
 
@@ -25,7 +25,7 @@ for command in (
     setup.demo,
     setup.dashboard,
     embeddings.embed,
-    jobs.refresh,
+    refresh.refresh,
     embeddings.similar,
     embeddings.predict,
     data.cypher,
@@ -61,7 +61,7 @@ def main() -> None:
     # As Ctrl-C does, it lets a job release its lease and record that it was stopped.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if "TORCHELASTIC_RUN_ID" in os.environ:
-        from medkg.embeddings.trainer import lead_or_assist
+        from medkg.embeddings.training.trainer import lead_or_assist
 
         sys.exit(lead_or_assist(lambda: run(sys.argv[1:])))
     outcome.append(run(sys.argv[1:]))

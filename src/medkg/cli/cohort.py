@@ -69,7 +69,7 @@ def evaluate(
 ) -> None:
     """Cross-validate beside the usual classifiers. Values and files may be repeated."""
     result = _call("evaluate", **locals())
-    from medkg.cohort.report import with_intervals
+    from medkg.cohort.report.html_report import with_intervals
 
     print_frame(result.groups, as_json=False)
     for (test, name), rows in result.cohorts.groupby(["test", "cohort"], sort=False):

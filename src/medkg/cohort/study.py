@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from medkg.cohort.columns import clinical_columns, find_column, subject_column
 from medkg.cohort.design import Design
-from medkg.cohort.labels import assign_groups, read_labels
-from medkg.cohort.layouts import Sheet, read_frame, read_sheet, require_distinct
-from medkg.cohort.levels import MISSING, is_numeric, parse_levels, plain
-from medkg.cohort.matching import Matcher, holds_identifier
-from medkg.cohort.non_samples import ANNOTATION, QUALITY_CONTROL, is_quality_control
+from medkg.cohort.formats.columns import clinical_columns, find_column, subject_column
+from medkg.cohort.formats.labels import assign_groups, read_labels
+from medkg.cohort.formats.layouts import Sheet, read_frame, read_sheet, require_distinct
+from medkg.cohort.formats.levels import MISSING, is_numeric, parse_levels, plain
+from medkg.cohort.formats.non_samples import ANNOTATION, QUALITY_CONTROL, is_quality_control
 from medkg.errors import InputError
+from medkg.naming.compounds import Matcher, holds_identifier
 
 MOST_COMPOUNDS = 4000
 MATCH_COLUMNS = ["table", "column", "status", "by", "id", "name", "candidates"]

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from medkg.dashboard import ask_page, cohort_page, cypher_page, explore_page, map_page, runs_page
+from medkg.dashboard.pages import ask, cohort, cypher, explore, map, runs
 from medkg.dashboard.shared import graph, notices, require_graph
 
 PAGES = {
-    "Explore": explore_page.show,
-    "Map": map_page.show,
-    "Ask": ask_page.show,
-    "Cohort": cohort_page.show,
-    "Cypher": cypher_page.show,
-    "Runs": runs_page.show,
+    "Explore": explore.show,
+    "Map": map.show,
+    "Ask": ask.show,
+    "Cohort": cohort.show,
+    "Cypher": cypher.show,
+    "Runs": runs.show,
 }
 
 st.set_page_config(page_title="medkg", layout="wide")

@@ -12,7 +12,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 import medkg
 from medkg.dashboard.markup import draw
-from medkg.tables import as_text
+from medkg.io.tables import as_text
 
 
 @st.cache_resource(show_spinner=False)

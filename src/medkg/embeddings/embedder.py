@@ -8,12 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from medkg.embeddings.answers import AnswerIndex, Ints, Mask
+from medkg.embeddings.data.features import Features
+from medkg.embeddings.data.triples import AnswerIndex, Ints, Mask
+from medkg.embeddings.fusions.projections import ROW_MULTIPLE, Inlet, Pooling, Projection, Views
 from medkg.embeddings.models import MODEL_CLASSES
 from medkg.embeddings.models.nodepiece import NodePiece, Tokens
 from medkg.embeddings.recipe import Recipe
-from medkg.embeddings.sparse import Table
-from medkg.embeddings.views import ROW_MULTIPLE, Features, Inlet, Pooling, Projection, Views
+from medkg.embeddings.sparse_embedding import Table
 
 _CHUNK = 8192
 _USUAL_DEGREE = 37

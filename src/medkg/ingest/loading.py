@@ -15,15 +15,15 @@ from medkg.database.sources import mark_finished, mark_unfinished
 from medkg.errors import MedkgError
 from medkg.graph_schema import NAME_INDEX
 from medkg.graph_schema.relations import DERIVED_SOURCE
-from medkg.images import ImageStore
-from medkg.ingest import bulk_writer
-from medkg.ingest.accession_merges import merge_accessions
-from medkg.ingest.bolt_writer import plan_writes, write_plan
-from medkg.ingest.linking import link_equal_concepts
-from medkg.ingest.plan import Plan
+from medkg.ingest.planning.plan import Plan
+from medkg.ingest.planning.stored_graph import StoredGraph
 from medkg.ingest.stage import Stage, no_cycle_collection
-from medkg.ingest.stored import StoredGraph
-from medkg.ingest.tidying import drop_unused
+from medkg.ingest.writers import bulk_import
+from medkg.ingest.writers.accession_merges import merge_accessions
+from medkg.ingest.writers.bolt import plan_writes, write_plan
+from medkg.ingest.writers.same_as import link_equal_concepts
+from medkg.ingest.writers.unused_entities import drop_unused
+from medkg.io.images import ImageStore
 from medkg.progress import Progress, timed
 from medkg.results import LoadReport
 
@@ -93,9 +93,9 @@ def _write(
     with timed(report.seconds, "compare"):
         stored = StoredGraph(database)
         plan = Plan(stage, stored, replace, report)
-    if database.server and len(plan.facts.created) >= BULK_FACTS and bulk_writer.is_blank(database):
+    if database.server and len(plan.facts.created) >= BULK_FACTS and bulk_import.is_blank(database):
         report.method = "importer"
-        bulk_writer.import_plan(plan, lease, database.server, scratch, progress)
+        bulk_import.import_plan(plan, lease, database.server, scratch, progress)
         return
     with timed(report.seconds, "write"):
         write_plan(plan, lease, progress)

@@ -20,9 +20,10 @@ import pandas as pd
 import pyarrow as pa
 
 from medkg.errors import InputError
+from medkg.graph_schema.identifiers import entity_id
 from medkg.graph_schema.kinds import Kind
-from medkg.images import content_hash, read_image
-from medkg.names import entity_id, name_key
+from medkg.io.images import content_hash, read_image
+from medkg.io.text import name_key
 
 MAX_ID_BYTES = 2000  # Neo4j's index takes keys of about 8 kB
 MAX_RELATIONS = 10_000  # its store takes 65,536 types, and never frees one

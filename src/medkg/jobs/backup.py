@@ -12,13 +12,13 @@ from pathlib import Path
 from medkg.database.connection import Database
 from medkg.database.lease import hold_lease
 from medkg.errors import InputError
-from medkg.files import make_private, replacing
 from medkg.graph_schema import SCHEMA_VERSION
-from medkg.ingest.bulk_writer import is_blank
 from medkg.ingest.loading import scratch_folder
+from medkg.ingest.writers.bulk_import import is_blank
+from medkg.io.files import make_private, replacing
 from medkg.progress import Progress
 from medkg.results import BackupReport
-from medkg.spaces.cleanup import clear_unused_generations, register_runs_of_restore
+from medkg.spaces.store.cleanup import clear_unused_generations, register_runs_of_restore
 
 FORMAT_VERSION = 1
 _MANIFEST, _DUMP = "medkg-backup.json", "neo4j.dump"

@@ -11,9 +11,11 @@ from tzlocal import get_localzone
 
 from medkg.database.connection import Database
 from medkg.errors import InputError, LockedError
-from medkg.jobs.refresh import RefreshOptions, refresh
 from medkg.progress import Progress
 from medkg.results import RefreshReport
+from medkg.spaces.refresh.job import refresh
+from medkg.spaces.refresh.options import RefreshOptions
+from medkg.vqa.model_file import upgrade_models
 
 _NAMED = {
     "@hourly": "0 * * * *",
@@ -32,6 +34,7 @@ def refresh_on(
     while True:
         _wait_until(next_time(cron, datetime.now(get_localzone())), progress)
         try:
+            upgrade_models(database)
             report = refresh(database, space, options, progress)
         except Exception as error:  # whatever ended this run, the next must start
             outcome = "locked" if isinstance(error, LockedError) else "failed"

@@ -4,17 +4,17 @@ from medkg.database.connection import Database
 from medkg.database.lease import hold_lease
 from medkg.database.sources import require_complete
 from medkg.embeddings.devices import choose_device
-from medkg.embeddings.encoding import encode_contents
+from medkg.embeddings.encoders.cache import encode_contents
 from medkg.embeddings.recipe import Recipe, RunOptions
-from medkg.images import ImageStore
+from medkg.io.images import ImageStore
 from medkg.progress import Progress, timed
 from medkg.results import EmbedReport
-from medkg.spaces.history import described, recorded
-from medkg.spaces.learning import keep, learn
-from medkg.spaces.publish import publish
-from medkg.spaces.pull import pull
-from medkg.spaces.registry import claim_name
 from medkg.spaces.selection import Selection
+from medkg.spaces.snapshot import pull
+from medkg.spaces.store.history import described, recorded
+from medkg.spaces.store.publish import publish
+from medkg.spaces.store.registry import claim_name
+from medkg.spaces.training import keep, learn
 
 
 def embed(

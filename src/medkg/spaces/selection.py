@@ -9,10 +9,11 @@ from typing import Any
 from rapidfuzz import process
 
 from medkg.database.connection import Database
-from medkg.database.lookup import find_entity
 from medkg.errors import InputError, NotFoundError
+from medkg.graph_schema.identifiers import relation_type
 from medkg.graph_schema.kinds import STATUS_FILTERS, Kind
-from medkg.names import name_key, relation_type
+from medkg.io.text import name_key
+from medkg.naming.resolver import find_entity
 
 Names = str | Iterable[str]
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from medkg.embeddings.answers import Ints, Mask
+from medkg.embeddings.data.triples import Ints, Mask
 from medkg.embeddings.embedder import Embedder
 from medkg.embeddings.fusions.joint import JointFusion, is_graph_of_records
 from medkg.embeddings.fusions.learned import LearnedFusion

@@ -13,12 +13,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding_bag, normalize, pad, relu
 
-from medkg.embeddings.answers import AnswerIndex, Ints, Mask
+from medkg.embeddings.data.triples import AnswerIndex, Ints, Mask
 from medkg.embeddings.embedder import Embedder
+from medkg.embeddings.fusions.projections import HIDDEN, ROW_MULTIPLE, Inlet, Views
+from medkg.embeddings.kernels.similarities import dot
 from medkg.embeddings.recipe import Recipe
-from medkg.embeddings.similarities import dot
-from medkg.embeddings.sparse import Table
-from medkg.embeddings.views import HIDDEN, ROW_MULTIPLE, Inlet, Views
+from medkg.embeddings.sparse_embedding import Table
 
 _SHARPNESS = 2.9  # times the model's own, as records lie on the unit sphere
 _FACT_DROPOUT = 0.4

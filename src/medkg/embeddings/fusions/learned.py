@@ -3,8 +3,8 @@
 from torch import Tensor
 
 from medkg.embeddings.embedder import Embedder
-from medkg.embeddings.sparse import take
-from medkg.embeddings.views import Views
+from medkg.embeddings.fusions.projections import Views
+from medkg.embeddings.sparse_embedding import take
 
 
 class LearnedFusion(Embedder):

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 from torch import Tensor
 
+from medkg.embeddings.data.features import Features
 from medkg.embeddings.fusions.learned import LearnedFusion
-from medkg.embeddings.sparse import take
-from medkg.embeddings.views import Features, Pooling, Views
+from medkg.embeddings.fusions.projections import Pooling, Views
+from medkg.embeddings.sparse_embedding import take
 
 
 class PooledFusion(LearnedFusion):

@@ -10,11 +10,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from medkg.embeddings.answers import AnswerIndex, Ints, Mask
+from medkg.embeddings.data.features import Features
+from medkg.embeddings.data.triples import AnswerIndex, Ints, Mask
 from medkg.embeddings.embedder import Embedder
+from medkg.embeddings.fusions.projections import Views
 from medkg.embeddings.recipe import Recipe
-from medkg.embeddings.sparse import Table, take
-from medkg.embeddings.views import Features, Views
+from medkg.embeddings.sparse_embedding import Table, take
 
 _STRUCTURE, _CONTENT = slice(0, None, 2), slice(1, None, 2)
 _CONTENT_SHARPNESS = 22.0  # on the unit sphere

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from medkg.embeddings.answers import Floats
+from medkg.embeddings.data.triples import Floats
 
 _TILE = 32  # keys that stay in the first-level cache while every query passes them
 _ZERO, _TINY = np.float32(0), np.float32(1e-18)

@@ -5,9 +5,9 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
+from medkg.embeddings.kernels.similarities import distance, dot
 from medkg.embeddings.recipe import Recipe
-from medkg.embeddings.similarities import distance, dot
-from medkg.embeddings.sparse import Table
+from medkg.embeddings.sparse_embedding import Table
 
 
 class Model(nn.Module):

@@ -2,9 +2,9 @@ import torch
 from torch import Tensor, nn
 
 from medkg.embeddings.kernels import summed_distances
+from medkg.embeddings.kernels.similarities import dot
 from medkg.embeddings.models.base import Model
 from medkg.embeddings.recipe import Recipe
-from medkg.embeddings.similarities import dot
 
 
 class ERMLP(Model):

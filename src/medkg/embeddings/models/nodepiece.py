@@ -3,9 +3,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding_bag
 
-from medkg.embeddings.answers import AnswerIndex, Ints
+from medkg.embeddings.data.triples import AnswerIndex, Ints
 from medkg.embeddings.models.distmult import DistMult
-from medkg.embeddings.sparse import Table
+from medkg.embeddings.sparse_embedding import Table
 
 ANCHOR_TOKENS, RELATION_TOKENS = 20, 12
 _MOST_ANCHORS = 20_000
@@ -43,7 +43,7 @@ class Tokens(nn.Module):
 
     def _anchors(self, index: AnswerIndex) -> Ints:
         """The best-connected entities are dealt into groups; each group gives its nearest."""
-        from medkg.embeddings.dgl_backend import dgl
+        from medkg.embeddings.data.dgl_backend import dgl
 
         count = self.anchor_count
         heads = torch.from_numpy(np.repeat(index.entities, np.diff(index.starts)))

@@ -1,8 +1,8 @@
 import torch
 from torch import Tensor
 
+from medkg.embeddings.kernels.similarities import dot
 from medkg.embeddings.models.base import DistanceModel, negate_first, within_unit_ball
-from medkg.embeddings.similarities import dot
 
 
 class TransR(DistanceModel):

@@ -1,0 +1,1 @@
+"""Reads tables of metabolite levels and labels as labs write them."""

@@ -1,0 +1,1 @@
+"""Defines the classifiers and their cross-validation."""

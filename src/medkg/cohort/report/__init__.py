@@ -1,0 +1,1 @@
+"""Draws an evaluation and writes it as an HTML report."""

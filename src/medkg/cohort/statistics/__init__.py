@@ -1,0 +1,1 @@
+"""Normalises levels against reference ranges, and computes metrics."""

@@ -1,0 +1,1 @@
+"""Each module draws one page, and is listed in `medkg.dashboard.app`."""

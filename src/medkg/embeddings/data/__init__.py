@@ -1,0 +1,1 @@
+"""Holds triples as arrays, and reads, splits and samples graphs."""

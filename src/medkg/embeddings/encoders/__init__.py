@@ -1,0 +1,1 @@
+"""Turns SMILES, text and images into feature vectors with frozen encoders."""

@@ -1,0 +1,1 @@
+"""Measures link prediction by filtered ranking."""

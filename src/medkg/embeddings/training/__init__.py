@@ -1,0 +1,1 @@
+"""Trains any model on a CPU, a GPU or several processes."""

@@ -1,0 +1,1 @@
+"""Compares a stage with the graph, before anything is written."""

@@ -1,0 +1,1 @@
+"""Each reader parses one data format and fills a stage."""

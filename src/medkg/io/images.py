@@ -1,0 +1,74 @@
+"""Reading pictures, and keeping them in the home under their content hash."""
+
+import hashlib
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from medkg.errors import InputError
+from medkg.io.files import replacing
+
+# Such a file starts with the marker, or with a tag of group 2 or 8 in either byte order.
+_DICOM_WITHOUT_PREAMBLE = (b"DICM", b"\x02\x00", b"\x08\x00", b"\x00\x08")
+
+
+def read_image(path: Path) -> Image.Image:
+    """A JPEG, PNG or DICOM picture as it is meant to be seen: upright 8-bit RGB."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(132)
+        if start[128:] == b"DICM" or start.startswith(_DICOM_WITHOUT_PREAMBLE):
+            return _read_dicom(path)
+        with Image.open(path, formats=("JPEG", "PNG")) as opened:
+            image = ImageOps.exif_transpose(opened)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path}: not a readable JPEG, PNG or DICOM image ({error})") from error
+    if image.mode.startswith("I"):  # Pillow would clip 16-bit values, not scale them
+        values = np.asarray(image)
+        # Scanners fill 10, 12 or 14 of the 16 bits.
+        depth = max(8, (int(values.max()).bit_length() + 1) // 2 * 2)
+        image = _scaled(values, 0, 2**depth - 1)
+    backdrop = Image.new("RGBA", image.size, "black")
+    return Image.alpha_composite(backdrop, image.convert("RGBA")).convert("RGB")
+
+
+def _read_dicom(path: Path) -> Image.Image:
+    from medkg.io.dicom import read_dicom
+
+    try:
+        return _scaled(*read_dicom(path, Image.MAX_IMAGE_PIXELS or np.inf)).convert("RGB")
+    except Exception as error:  # pydicom and its decoders share no base
+        reason = " ".join(str(error).split())
+        raise InputError(f"{path}: not a readable DICOM image ({reason})") from error
+
+
+def _scaled(values: NDArray[Any], black: float, white: float) -> Image.Image:
+    shades = (values.astype(np.float32) - black) * (255 / (white - black or 1))
+    return Image.fromarray(shades.clip(0, 255).round().astype(np.uint8))
+
+
+def content_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class ImageStore:
+    def __init__(self, home: Path) -> None:
+        self.folder = home / "images"
+
+    def path(self, digest: str) -> Path:
+        if not re.fullmatch("[0-9a-f]{64}", digest):
+            raise InputError(f"an entity's `image` must be a SHA-256 content hash, not {digest!r}")
+        return self.folder / digest
+
+    def add(self, digest: str, original: Path) -> None:
+        target = self.path(digest)
+        if not target.exists():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with replacing(target) as unfinished:
+                shutil.copyfile(original, unfinished)

@@ -1,0 +1,93 @@
+"""A named model in the home: one safetensors file, with its description as JSON inside."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from medkg.errors import InputError, NotFoundError
+from medkg.io.files import replacing
+
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    home: Path
+    kind: str  # its folder, and its group of commands
+    name: str
+    version: int  # of the format that this medkg writes
+    made_by: str  # the command
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"\w[\w.-]{0,79}", self.name):
+            raise InputError(
+                f"{self.name!r} cannot name a model: use up to 80 letters, digits, '_', '-' and '.'"
+            )
+
+    @property
+    def path(self) -> Path:
+        return self.home / "models" / self.kind / f"{self.name}.safetensors"
+
+    @property
+    def stamp(self) -> tuple[int, int] | None:
+        """Changes when the model is saved again. None if there is none."""
+        return (found.st_ino, found.st_mtime_ns) if (found := self._status()) else None
+
+    def save(self, arrays: Arrays, description: dict[str, Any]) -> None:
+        text = json.dumps({"format_version": self.version, **description})
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(self.path, private=True) as unfinished:
+            unfinished.write_bytes(save(arrays, {"medkg": text}))
+
+    def keep_copy(self) -> str | None:
+        """Copy the model that has this name, if there is one, and return the copy's name."""
+        if not self.stamp:
+            return None
+        copies = (replace(self, name=f"{self.name[:72]}.{number}") for number in count(1))
+        copy = next(copy for copy in copies if not copy.stamp)
+        with replacing(copy.path, private=True) as unfinished:
+            shutil.copyfile(self.path, unfinished)
+        return copy.name
+
+    def description(self) -> dict[str, Any]:
+        with self._open() as (_, description):
+            return description
+
+    def load(self) -> tuple[Arrays, dict[str, Any]]:
+        with self._open() as (file, description):
+            return {key: file.get_tensor(key) for key in file.keys()}, description  # noqa: SIM118
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[Any, dict[str, Any]]]:
+        if not self.stamp:
+            others = ", ".join(model_names(self.home, self.kind))
+            raise NotFoundError(
+                f"no {self.kind} model is called {self.name!r}; "
+                + (f"there are: {others}" if others else f"run `{self.made_by}` first")
+            )
+        try:
+            with safe_open(self.path, "numpy") as file:
+                description = json.loads(file.metadata()["medkg"])
+                if description.pop("format_version") > self.version:
+                    raise InputError(f"{self.path} was written by a newer medkg: upgrade medkg")
+                yield file, description
+        except (SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{self.path} is damaged: run `{self.made_by}` again") from error
+
+    def _status(self) -> os.stat_result | None:
+        return self.path.stat() if self.path.exists() else None
+
+
+def model_names(home: Path, kind: str) -> list[str]:
+    return sorted(path.stem for path in (home / "models" / kind).glob("*.safetensors"))

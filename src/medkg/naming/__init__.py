@@ -1,0 +1,1 @@
+"""Resolves a name or an id to an entity of the graph."""

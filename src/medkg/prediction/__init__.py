@@ -1,0 +1,1 @@
+"""Ranks missing links, finds evidence for them, and calibrates scores."""

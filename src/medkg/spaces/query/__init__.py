@@ -1,0 +1,1 @@
+"""Searches, maps and exports a published space."""

@@ -1,0 +1,1 @@
+"""Brings a space up to date with the graph, unless that would make it worse."""

@@ -1,0 +1,1 @@
+"""Saves runs in the home, and publishes their vectors to the graph."""

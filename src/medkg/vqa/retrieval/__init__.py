@@ -1,0 +1,1 @@
+"""Retrieves the facts that a question needs, with MKGM."""

@@ -1,0 +1,1 @@
+"""Answers questions that have no image from the whole graph."""

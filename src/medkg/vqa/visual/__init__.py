@@ -1,0 +1,1 @@
+"""Answers questions on images, with MKGViLT."""

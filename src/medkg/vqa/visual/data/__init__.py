@@ -1,0 +1,1 @@
+"""Reads questions, images and annotations, and forms batches of them."""

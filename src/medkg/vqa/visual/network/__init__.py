@@ -1,0 +1,1 @@
+"""Defines the layers of the answering network."""

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 import medkg
@@ -90,3 +91,9 @@ def report(what: str, value: float, at_most: float | None = None, at_least: floa
     if at_least is not None:
         verdict = f"target >= {at_least:g}: {'met' if value >= at_least else 'MISSED'}"
     print(f"{what:<62}{value:>10.4g}  {verdict}", flush=True)
+
+
+def recall_at_10(scores, cosines) -> float:
+    """Return the share of ten results that are as near as the exact tenth, so that ties count."""
+    tenth = (1 + np.partition(cosines, -10)[-10]) / 2
+    return float((scores >= tenth - 1e-6).sum() / 10)

@@ -20,7 +20,7 @@ import numpy as np
 import medkg
 from benchmarks.common import fresh_graph, kept_graph, report
 from medkg.database.server import is_alive
-from medkg.spaces.store.registry import find_space, holders
+from medkg.spaces.store.registry import entities_with_vector, find_space
 from medkg.spaces.store.runs import Run
 from tests.helpers import facts, grouped_triples, table, write
 
@@ -71,9 +71,9 @@ def check_converged(kg, expected: set) -> list[str]:
         vector and np.allclose(vector, run.vectors[run.rows[key]]) for key, vector in stored.items()
     ):
         faults.append("the stored vectors are not the served run's")
-    if kg.refresh().outcome != "unchanged" or len(holders(kg._database, space.index)) != len(
-        stored
-    ):
+    if kg.refresh().outcome != "unchanged" or len(
+        entities_with_vector(kg._database, space.index)
+    ) != len(stored):
         faults.append("a rerun did not converge")
     if len(write(kg, "SHOW VECTOR INDEXES YIELD name")) > 2:
         faults.append("an old index was left")

@@ -13,7 +13,15 @@ from urllib.parse import quote
 import numpy as np
 import torch
 
-from benchmarks.common import WORK, command, data_folder, hmdb25k_graph, kept_graph, report
+from benchmarks.common import (
+    WORK,
+    command,
+    data_folder,
+    hmdb25k_graph,
+    kept_graph,
+    recall_at_10,
+    report,
+)
 from benchmarks.release import write_release
 from medkg import CYPHER_RECIPES
 from medkg.spaces.store.registry import find_space
@@ -45,8 +53,8 @@ def from_python(kg, ids: list[str]) -> None:
     def recall(keys) -> float:
         right = []
         for key in keys:
-            tenth = (1 + (vectors @ vectors[run.rows[key]]).topk(11).values[-1].item()) / 2
-            right.append((kg.similar(key)["score"] >= tenth - 1e-6).mean())
+            cosines = np.delete((vectors @ vectors[run.rows[key]]).numpy(), run.rows[key])
+            right.append(recall_at_10(kg.similar(key)["score"], cosines))
         return float(np.mean(right))
 
     report("Python: recall@10 of similar", recall(ids[100:]), at_least=0.98)

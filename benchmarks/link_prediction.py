@@ -92,13 +92,13 @@ def against_a_vote(dataset, trained) -> None:
     )
     reciprocal = []
     for head in np.unique(cold[:, 0]):
-        likeness = features[:count] @ features[head].toarray()[0]
-        nearest = np.argsort(-likeness)[:20]
-        votes = (likeness[nearest] @ facts[nearest]).reshape(-1, count)
+        similarity = features[:count] @ features[head].toarray()[0]
+        nearest = np.argsort(-similarity)[:20]
+        votes = (similarity[nearest] @ facts[nearest]).reshape(-1, count)
         for relation, tail in cold[cold[:, 0] == head, 1:].tolist():
-            rivals = np.delete(votes[relation], [t for r, t in stated[head] if r == relation])
+            competitors = np.delete(votes[relation], [t for r, t in stated[head] if r == relation])
             own = votes[relation, tail]
-            reciprocal.append(1 / (1 + (rivals > own).sum() + (rivals == own).sum() / 2))
+            reciprocal.append(1 / (1 + (competitors > own).sum() + (competitors == own).sum() / 2))
     report(
         f"  The vote on {len(np.unique(cold[:, 0]))} cold compounds with no twin",
         np.mean(reciprocal),

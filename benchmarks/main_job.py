@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import medkg
-from benchmarks.common import WORK, command, data_folder, fresh_graph, report
+from benchmarks.common import WORK, command, data_folder, fresh_graph, recall_at_10, report
 from benchmarks.xml_counts import count_graph, count_xml
 from tests.helpers import wipe
 
@@ -26,21 +26,19 @@ RETURN node.name, score LIMIT 10
 
 
 def time_searches(kg: medkg.KnowledgeGraph, queries: int = 500) -> None:
-    """A row is right if it is as near as the exact tenth neighbour, so ties count."""
     kg.export.vectors(kg.home / "vectors.parquet")
     table = pd.read_parquet(kg.home / "vectors.parquet")
     vectors = np.stack(table["vector"]).astype(np.float64)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     right, cypher_times, python_times = [], [], []
     for row in np.random.default_rng(0).choice(len(table), queries, replace=False):
-        tenth = np.sort((1 + vectors @ vectors[row]) / 2)[-10]
         started = time.perf_counter()
         found = kg.cypher(NEIGHBOURS, {"id": table["id"][row]})
         between = time.perf_counter()
         kg.similar(table["id"][row])
         python_times.append(time.perf_counter() - between)
         cypher_times.append(between - started)
-        right.append((found["score"] >= tenth - 1e-6).sum() / 10)
+        right.append(recall_at_10(found["score"], vectors @ vectors[row]))
     report("  Recall@10 against exact search", np.mean(right), at_least=0.98)
     report("  The Cypher query, ms (median)", 1000 * statistics.median(cypher_times))
     report("  kg.similar, ms (median)", 1000 * statistics.median(python_times))

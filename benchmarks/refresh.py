@@ -44,7 +44,7 @@ def mrr(run: Run, facts, hidden=()) -> float:
             [(run.rows[h], list(run.relations).index(r), run.rows[t]) for h, r, t in rows]
         )
 
-    count, model = run.embedder.entity_count, run.embedder.model
+    count, model = run.manifest.trained_entities, run.embedder.model
     known = np.concatenate([run.triples, numbered([*facts, *hidden])])
     index = AnswerIndex(np.unique(known, axis=0), count, model.relation_count)
     queries = both_directions(numbered(facts), model.relation_count)

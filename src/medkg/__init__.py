@@ -1,4 +1,4 @@
-"""Biomedical knowledge graphs in Neo4j, with multimodal embeddings. Start at `connect`."""
+"""medkg builds biomedical knowledge graphs in Neo4j and embeds them. Start with `connect`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -74,7 +74,7 @@ _HOMES = (
 
 
 def __getattr__(name: str) -> Any:
-    """Loaded at first use, so that `--help` is quick and training needs no Neo4j driver."""
+    """Import a public name at first use, so that `--help` is quick and training needs no Neo4j."""
     if name in __all__:
         for module in _HOMES:
             if found := getattr(import_module(f"medkg.{module}"), name, None):

@@ -158,8 +158,10 @@ def test_ties_take_their_mean_rank(seed):
     )
     for (head, _, tail), rank in zip(triples, ranks, strict=True):
         scores = vectors @ vectors[head]
-        rivals = np.delete(scores, triples[triples[:, 0] == head, 2])
-        assert rank == 1 + (rivals > scores[tail]).sum() + (rivals == scores[tail]).sum() / 2
+        competitors = np.delete(scores, triples[triples[:, 0] == head, 2])
+        assert (
+            rank == 1 + (competitors > scores[tail]).sum() + (competitors == scores[tail]).sum() / 2
+        )
 
 
 def test_the_euclidean_gradient_is_autograds():

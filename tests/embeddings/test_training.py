@@ -15,8 +15,8 @@ from medkg.embeddings.data.triples import AnswerIndex
 from medkg.embeddings.encoders import cache as encoding
 from medkg.embeddings.encoders.morgan import Morgan
 from medkg.embeddings.encoders.text import TextEncoder
-from medkg.embeddings.fusions.joint import is_graph_of_records
-from medkg.embeddings.fusions.split import is_described_graph
+from medkg.embeddings.fusions.joint import suits_joint_fusion
+from medkg.embeddings.fusions.split import suits_split_fusion
 from medkg.embeddings.recipe import MODELS, RunOptions
 from medkg.embeddings.training import checkpoints
 from medkg.embeddings.training.losses import contrastive_loss, softmax_loss
@@ -60,23 +60,23 @@ def test_every_model_learns_alone_and_as_mris_base(offline, folder, name, prefix
     assert (result.cold["mrr"] > 0.5) == bool(prefix)
 
 
-def test_joint_fusion_learns_and_is_chosen_only_for_records(offline, folder):
+def test_joint_fusion_learns_and_is_chosen_only_for_inductive_entities(offline, folder):
     result = offline.evaluate(
         folder, recipe=replace(SMALL, model="mri-rotate", fusion="joint", epochs=25, queries=256)
     )
     assert min(result.head["mrr"], result.tail["mrr"], result.cold["mrr"]) > 0.5
-    heads, carrying = np.arange(4000) % 2000, np.arange(2010) < 2000
+    heads, has_features = np.arange(4000) % 2000, np.arange(2010) < 2000
     for tails, expected in ((2000 + heads % 10, True), ((heads + 1) % 2000, False)):
-        assert is_graph_of_records(np.stack([heads, 0 * heads, tails], 1), carrying) == expected
+        assert suits_joint_fusion(np.stack([heads, 0 * heads, tails], 1), has_features) == expected
 
 
 def test_split_fusion_learns_and_is_chosen_only_where_both_ends_have_content(offline, folder):
     recipe = replace(SMALL, model="mri-rotate", fusion="split")
     result = offline.evaluate(folder, recipe=recipe)
     assert min(result.head["mrr"], result.tail["mrr"], result.cold["mrr"]) > 0.5
-    heads, carrying = np.arange(4000) % 2000, np.arange(2010) < 2000
+    heads, has_features = np.arange(4000) % 2000, np.arange(2010) < 2000
     for tails, expected in ((2000 + heads % 10, False), ((heads + 1) % 2000, True)):
-        assert is_described_graph(np.stack([heads, 0 * heads, tails], 1), carrying) == expected
+        assert suits_split_fusion(np.stack([heads, 0 * heads, tails], 1), has_features) == expected
     with pytest.raises(medkg.InputError, match="mri-rotate"):
         replace(recipe, model="mri-transe")
 

@@ -118,7 +118,7 @@ def test_a_change_of_encoder_starts_a_generation_that_refresh_keeps_to(kg, tmp_p
     assert kg.refresh().outcome == "updated" and "new" in served(kg)
     space = find_space(kg._database, "default")
     assert space.index.endswith(second.run)
-    assert Run(kg.home, space).embedder.widths == {"smiles": 384}
+    assert Run(kg.home, space).manifest.widths == {"smiles": 384}
 
 
 def test_a_run_of_format_1_and_its_graph_still_open(kg, tmp_path):

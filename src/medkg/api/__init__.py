@@ -1,4 +1,4 @@
-"""The Python API. Its methods mirror the commands, and load heavy libraries only when called."""
+"""This is the Python API. Its methods mirror the commands, and import heavy libraries on demand."""
 
 from medkg.api.graph import KnowledgeGraph, connect
 

@@ -1,4 +1,4 @@
-"""The API's promise that a failure which a user can act on is a `MedkgError`."""
+"""Keeps the API's promise that any failure which a user can act on is a `MedkgError`."""
 
 from collections.abc import Callable
 from functools import wraps

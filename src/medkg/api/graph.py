@@ -1,4 +1,4 @@
-"""`connect`, and the `KnowledgeGraph` that it gives."""
+"""Defines `connect`, and the `KnowledgeGraph` that it returns."""
 
 from __future__ import annotations
 
@@ -52,7 +52,17 @@ def connect(
 ) -> KnowledgeGraph:
     """Open a graph. What is not given comes from `MEDKG_HOME` and the `NEO4J_*` variables.
 
-    With no URI, or an empty one, the home's own server is started when a call first needs it.
+    Args:
+        home: The folder that holds the local graph, runs and models.
+        uri: The address of a Neo4j server of your own. With none, or an empty one, the home's local
+            server is started when a call first needs it.
+        username: The user name on that server.
+        password: The password on that server.
+        database: The name of the database on that server.
+        progress: A function that long calls report to, as `progress(step, done, total)`.
+
+    Returns:
+        The graph, which can be used in a `with` block.
     """
     given: dict[str, Any] = {
         "medkg_home": home,
@@ -66,7 +76,17 @@ def connect(
 
 
 class KnowledgeGraph(ReportsStorageErrors):
-    """Safe to share between threads. Closing it leaves the local server running."""
+    """A connection to one graph and its home, which threads can share.
+
+    Attributes:
+        home: The folder that holds the local graph, runs and models.
+        ingest: The methods that load data.
+        spaces: The methods that manage embedding spaces.
+        vqa: The methods that answer questions.
+        cohort: The methods that analyse tables of metabolite levels.
+        export: The methods that write facts and vectors to files.
+        db: The methods that manage the local server and backups.
+    """
 
     def __init__(self, settings: Settings, progress: Progress = silent) -> None:
         self.home = settings.medkg_home
@@ -88,31 +108,70 @@ class KnowledgeGraph(ReportsStorageErrors):
         self.close()
 
     def close(self) -> None:
+        """Close the connection. The local server keeps running."""
         self._database.close()
         self._runs.clear()
 
     def find(self, entity: str) -> Entity:
-        """The entity with this id, old accession, name or synonym."""
+        """Find exactly one entity. An unknown or ambiguous name is an error.
+
+        Args:
+            entity: An id, old accession, name or synonym.
+
+        Returns:
+            The entity's `id`, `name` and `kind`.
+        """
         return find_entity(self._database, entity)
 
     def search(self, text: str, *, kind: str | None = None, top: int = 20) -> pd.DataFrame:
-        """Entities by the words of their names and synonyms, best first: `id`, `name`, `kind`."""
+        """Search for entities by the words of their names and synonyms.
+
+        Args:
+            text: The words to look for. Prefixes and typing errors are tolerated.
+            kind: Keep only entities of this kind, such as `Disease`.
+            top: The largest number of rows to return.
+
+        Returns:
+            Rows of `id`, `name` and `kind`, the best match first.
+        """
         _check_top(top)
         return search_names(self._database, text, parse_kind(kind) if kind else None, top)
 
     def describe(self, entity: str, *, top: int = 12) -> Description:
-        """Its properties and concentrations, and the first `top` facts of each relation."""
+        """Gather what the graph says about one entity.
+
+        Args:
+            entity: An id, old accession, name or synonym.
+            top: The largest number of facts to list for each relation. All are counted.
+
+        Returns:
+            Its properties, facts, concentrations and image.
+        """
         _check_top(top)
         return describe(self._database, self.find(entity), top)
 
     def counts(self) -> dict[str, int]:
-        """Entities by kind."""
+        """Count the entities.
+
+        Returns:
+            The number of entities of each kind that the graph has.
+        """
         return count_kinds(self._database)
 
     def relations(self) -> list[str]:
+        """List the relations.
+
+        Returns:
+            The relationship types of the graph's facts, in alphabetical order.
+        """
         return [relation for relation, outgoing in all_links(self._database) if outgoing]
 
     def sources(self) -> pd.DataFrame:
+        """List the datasets that have been loaded.
+
+        Returns:
+            Rows of each source's `name`, and whether its loads are `complete`.
+        """
         return list_sources(self._database)
 
     def cypher(
@@ -123,7 +182,17 @@ class KnowledgeGraph(ReportsStorageErrors):
         time_limit: float | None = None,
         row_limit: int | None = None,
     ) -> pd.DataFrame:
-        """Run read-only Cypher. `attrs["truncated"]` tells whether `row_limit` cut it short."""
+        """Run a read-only Cypher query.
+
+        Args:
+            query: The query's text.
+            parameters: The values of its `$name` parameters.
+            time_limit: The number of seconds after which the query fails.
+            row_limit: The largest number of rows to return.
+
+        Returns:
+            The query's rows. `attrs["truncated"]` tells whether `row_limit` cut them short.
+        """
         rows = run_read_only(self._database, query, parameters or {}, time_limit, row_limit)
         columns = rows.columns
         frame = pd.DataFrame(rows.values, columns=columns, dtype=object)
@@ -150,7 +219,30 @@ class KnowledgeGraph(ReportsStorageErrors):
         time_limit: float | None = None,
         device: str = "auto",
     ) -> EmbedReport:
-        """Train on the graph, or a part of it, and publish the vectors as a space."""
+        """Train on the graph, or on a part of it, and publish the vectors as a space.
+
+        Each filter takes one name or a list of them.
+
+        Args:
+            space: The name to publish under. By default it is `default` for the whole graph, and a
+                part gets a name of its own.
+            model: A scoring model, such as `rotate` or `mri-transe`, in place of the recipe's.
+            recipe: A `Recipe`, or the name of a preset: `default` or `paper`.
+            around: Keep only the neighbourhood of these entities.
+            hops: The radius of that neighbourhood, which is 2 by default.
+            source: Keep only the facts of these sources.
+            relation: Keep only the facts of these relations.
+            status: Keep only compounds that are `quantified`, `detected`, `expected` or
+                `predicted`.
+            biospecimen: Keep only compounds that are found in these, such as `blood`.
+            without: Leave out these entities, with all of their facts.
+            seed: The random seed. The same seed and data give the same result.
+            time_limit: The longest time to train for, in seconds. Encoding is not counted.
+            device: One of `auto`, `cpu`, `cuda` and `cuda:N`.
+
+        Returns:
+            The size of the published space, and its metrics on held-out facts.
+        """
         chosen, options = choose_recipe(recipe, model), RunOptions(seed, time_limit, device)
         from medkg.spaces.embed import embed
 
@@ -177,7 +269,20 @@ class KnowledgeGraph(ReportsStorageErrors):
         time_limit: float | None = None,
         device: str = "auto",
     ) -> RefreshReport:
-        """Re-embed what has changed, in every space or in one. A worse run is not published."""
+        """Re-embed what has changed in the graph. A run that is worse is not published.
+
+        Args:
+            space: The space to refresh. By default, every space is refreshed.
+            full: Whether to retrain in full, however little has changed.
+            force: Whether to publish a run even if it is worse.
+            seed: The random seed. By default it is the served run's.
+            time_limit: The longest time to train for, in seconds. By default it is the served
+                run's.
+            device: One of `auto`, `cpu`, `cuda` and `cuda:N`.
+
+        Returns:
+            The outcome for each space, and the worst of those.
+        """
         from medkg.spaces.refresh.job import refresh
         from medkg.spaces.refresh.options import RefreshOptions
 
@@ -188,7 +293,16 @@ class KnowledgeGraph(ReportsStorageErrors):
     def refresh_on(
         self, schedule: str, space: str | None = None, **options: Any
     ) -> Iterator[RefreshReport]:
-        """Refresh at the times of a cron expression, for ever, and yield each report."""
+        """Refresh at the times of a cron expression, for as long as the result is iterated.
+
+        Args:
+            schedule: Five cron fields or a name such as `@daily`, in local time.
+            space: The space to refresh. By default, every space is refreshed.
+            **options: The keyword arguments of `refresh`.
+
+        Returns:
+            An endless iterator of each refresh's report.
+        """
         from medkg.jobs.schedule import refresh_on
         from medkg.spaces.refresh.options import RefreshOptions
 
@@ -206,7 +320,19 @@ class KnowledgeGraph(ReportsStorageErrors):
         time_limit: float | None = None,
         device: str = "auto",
     ) -> Evaluation:
-        """Train and score on a folder of split files. No database is started or used."""
+        """Train and score a model on split files. No database is started or used.
+
+        Args:
+            folder: The folder of the `train`, `valid` and `test` files.
+            model: A scoring model, such as `rotate` or `mri-transe`, in place of the recipe's.
+            recipe: A `Recipe`, or the name of a preset: `default` or `paper`.
+            seed: The random seed. The same seed and data give the same result.
+            time_limit: The longest time to train for, in seconds. Encoding is not counted.
+            device: One of `auto`, `cpu`, `cuda` and `cuda:N`.
+
+        Returns:
+            The filtered metrics of the test split, overall, by side and by relation.
+        """
         chosen, options = choose_recipe(recipe, model), RunOptions(seed, time_limit, device)
         from medkg.embeddings.data.dataset import read_dataset
         from medkg.embeddings.evaluation.link_prediction import evaluate
@@ -225,13 +351,29 @@ class KnowledgeGraph(ReportsStorageErrors):
         top: int = 10,
         space: str = "default",
     ) -> pd.DataFrame:
-        """The nearest entities: `id`, `name`, `kind` and `score`. `attrs["entity"]` was asked."""
+        """Find the entities whose vectors are nearest.
+
+        Args:
+            entity: An id, old accession, name or synonym.
+            smiles: The structure of a compound that is not in the graph, in place of `entity`.
+            text: The description of something that is not in the graph, in place of `entity`.
+            kind: Keep only entities of this kind, such as `Disease`.
+            status: Keep only compounds that are `quantified`, `detected`, `expected` or
+                `predicted`.
+            biospecimen: Keep only compounds that are found in these, such as `blood`.
+            top: The number of rows to return.
+            space: The name of the embedding space.
+
+        Returns:
+            Rows of `id`, `name`, `kind` and `score`, which is (1 + cosine) / 2, the nearest first.
+                `attrs["entity"]` is the entity that the name was resolved to.
+        """
         database, contents = self._database, _contents(entity, smiles, text, top)
         label = parse_kind(kind) if kind else None
         found = None if entity is None else self.find(entity)
         published = find_space(database, space)
         compounds = resolve_selection(database, status=status, biospecimen=biospecimen)
-        subject = found or self._run(published).place(contents).tolist()
+        subject = found or self._run(published).embed_content(contents).tolist()
         result = search.nearest(
             database, published, subject, top=top, kind=label, compounds=compounds
         )
@@ -249,7 +391,22 @@ class KnowledgeGraph(ReportsStorageErrors):
         top: int = 10,
         space: str = "default",
     ) -> pd.DataFrame:
-        """Links that the graph lacks, best first: `id`, `name`, `kind`, `score` and `paths`."""
+        """Rank the links of one relation that the graph lacks.
+
+        Args:
+            entity: An id, old accession, name or synonym.
+            relation: The relation to predict, such as `has_disease`.
+            smiles: The structure of a compound that is not in the graph, in place of `entity`.
+            text: The description of something that is not in the graph, in place of `entity`.
+            side: Whether to predict the `head` or the `tail`. By default, the entity's kind
+                decides.
+            top: The number of rows to return.
+            space: The name of the embedding space.
+
+        Returns:
+            Rows of `id`, `name`, `kind`, the model's `score` and supporting `paths`, the best
+                first.
+        """
         database, contents = self._database, _contents(entity, smiles, text, top)
         if not relation:
             raise InputError("give the relation to predict")
@@ -258,26 +415,40 @@ class KnowledgeGraph(ReportsStorageErrors):
         from medkg.prediction.ranking import predict
 
         run = self._run(published)
-        result = predict(database, run, found or run.place(contents), relation, side, top)
+        result = predict(database, run, found or run.embed_content(contents), relation, side, top)
         result.attrs["entity"] = found
         return result
 
     def map(
         self, space: str = "default", *, smiles: str | None = None, text: str | None = None
     ) -> pd.DataFrame:
-        """Up to 20,000 entities with an `x` and a `y`. `attrs["new"]` places a new compound."""
+        """Project up to 20,000 entities of a space to two dimensions.
+
+        Args:
+            space: The name of the embedding space.
+            smiles: The structure of a new compound to place on the map.
+            text: The description of something new to place on the map.
+
+        Returns:
+            Rows of `id`, `name`, `kind`, chemical `class`, `x` and `y`. `attrs["new"]` holds the
+                position of the new compound, if one was given.
+        """
         from medkg.spaces.query.maps import map_of
 
         published = find_space(self._database, space)
         with self._drawing:
             drawn = map_of(self._database, published, self._progress)
         if smiles is not None or text is not None:
-            vector = self._run(published).place(_contents(None, smiles, text, 1))
+            vector = self._run(published).embed_content(_contents(None, smiles, text, 1))
             drawn.points.attrs["new"] = tuple(drawn.place(vector[None].numpy())[0].tolist())
         return drawn.points
 
     def py2neo(self) -> Any:
-        """A py2neo `Repository` on this graph, for the classes in `medkg.graph_schema.ogm`."""
+        """Open this graph with py2neo, which needs medkg's `py2neo` extra.
+
+        Returns:
+            A py2neo `Repository`, for the classes in `medkg.graph_schema.ogm`.
+        """
         try:
             from py2neo.ogm import Repository
         except ImportError as error:

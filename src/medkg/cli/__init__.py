@@ -1,4 +1,4 @@
-"""The `medkg` command. Its modules import little, so that `--help` is quick."""
+"""Defines the `medkg` command. Its modules import little, so that `--help` is quick."""
 
 import atexit
 import gc
@@ -61,15 +61,15 @@ def main() -> None:
     # As Ctrl-C does, it lets a job release its lease and record that it was stopped.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if "TORCHELASTIC_RUN_ID" in os.environ:
-        from medkg.embeddings.training.trainer import lead_or_assist
+        from medkg.embeddings.training.trainer import run_distributed
 
-        sys.exit(lead_or_assist(lambda: run(sys.argv[1:])))
+        sys.exit(run_distributed(lambda: run(sys.argv[1:])))
     outcome.append(run(sys.argv[1:]))
     sys.exit(outcome[0])
 
 
 def _skip_teardown(outcome: list[int]) -> None:
-    """Freeing the libraries' objects one by one takes a quarter of a short command's time."""
+    """Exit at once, as freeing the libraries' objects takes a quarter of a short command's time."""
     if outcome:
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()

@@ -1,13 +1,15 @@
-"""`medkg embed`, `evaluate`, `similar`, `predict` and `spaces`."""
+"""Defines `medkg embed`, `evaluate`, `similar`, `predict` and `spaces`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from medkg.cli.options import Device, Encoder, Folder, Seed, Space, TimeLimit
+from medkg.cli.option_groups import with_options
+from medkg.cli.options import Device, Encoder, Seed, Space, TimeLimit
 from medkg.cli.output import AsJson, graph, print_frame, print_json, print_table, say
-from medkg.embeddings.recipe import MODELS, RECIPES
+from medkg.embeddings.recipe import MODELS, RECIPES, Recipe
 from medkg.options import preset
 from medkg.results import NOT_CLINICAL, Evaluation
 
@@ -15,53 +17,45 @@ spaces = typer.Typer(help="List, roll back or drop embedding spaces, and show th
 
 Model = Annotated[
     str | None,
-    Option(help=f"One of {', '.join(MODELS)}, alone or after mri-. The default is mri-rotate."),
+    Option(
+        help=f"The scoring model: {', '.join(MODELS)}. The prefix mri- adds the entities' SMILES, "
+        "text and images. The default is mri-rotate."
+    ),
 ]
-RecipeName = Annotated[str, Option("--recipe", help="default, or paper for KG-MRI as published.")]
-Dimension = Annotated[int | None, Option(help="Numbers in a vector. The default is 256.")]
-Epochs = Annotated[float | None, Option(help="Of each phase, instead of stopping automatically.")]
+RecipeName = Annotated[
+    str, Option("--recipe", help="The preset of settings: default, or paper for KG-MRI's.")
+]
+Dimension = Annotated[int | None, Option(help="The length of a vector. The default is 256.")]
+Epochs = Annotated[
+    float | None,
+    Option(help="Number of epochs in each of the two phases. By default, validation decides."),
+]
 Status = Annotated[
     list[str] | None,
-    Option(help="Only compounds that are quantified, detected, expected or predicted."),
+    Option(help="Keep only compounds of this status: quantified, detected, expected or predicted."),
 ]
 Biospecimen = Annotated[
-    list[str] | None, Option(help="Only compounds found in this, such as blood.")
+    list[str] | None, Option(help="Keep only compounds found in this biospecimen, such as blood.")
 ]
 Smiles = Annotated[str | None, Option(help="The structure of a compound that is not in the graph.")]
 Text = Annotated[str | None, Option(help="The description of something that is not in the graph.")]
-Top = Annotated[int, Option(help="How many rows.")]
+SpaceName = Annotated[str, Argument(help="The name of the embedding space.")]
+Top = Annotated[int, Option(help="Number of rows to show.")]
 
 _METRICS = ["hits_at_1", "hits_at_3", "hits_at_5", "hits_at_10", "mean_rank", "mrr"]
 _HEADINGS = ["Hits@1", "Hits@3", "Hits@5", "Hits@10", "MR", "MRR"]
 
 
-def embed(
-    space: Annotated[str | None, Option(help="The space to publish; a part gets its own.")] = None,
-    model: Model = None,
+def recipe_options(
     recipe: RecipeName = "default",
-    around: Annotated[
-        list[str] | None, Option(metavar="ENTITY", help="Only what is near this.")
-    ] = None,
-    hops: Annotated[int | None, Option(help="How near. The default is 2.")] = None,
-    source: Annotated[list[str] | None, Option(help="Only this source's facts.")] = None,
-    relation: Annotated[list[str] | None, Option(help="Only facts of this relation.")] = None,
-    status: Status = None,
-    biospecimen: Biospecimen = None,
-    without: Annotated[
-        list[str] | None, Option(metavar="ENTITY", help="Leave this out, with all of its facts.")
-    ] = None,
     dimension: Dimension = None,
     epochs: Epochs = None,
     smiles_encoder: Encoder = None,
     text_encoder: Encoder = None,
     image_encoder: Encoder = None,
-    seed: Seed = 42,
-    time_limit: TimeLimit = None,
-    device: Device = "auto",
-    as_json: AsJson = False,
-) -> None:
-    """Train embeddings on the graph and publish them. Filters may be repeated."""
-    chosen = preset(
+) -> Recipe:
+    """Return the named preset, with the settings that were given in place of its own."""
+    return preset(
         RECIPES,
         recipe,
         dimension=dimension,
@@ -70,11 +64,41 @@ def embed(
         text_encoder=text_encoder,
         image_encoder=image_encoder,
     )
+
+
+@with_options(recipe=recipe_options)
+def embed(
+    *,
+    space: Annotated[
+        str | None, Option(help="The name to publish under. A part of the graph gets its own.")
+    ] = None,
+    model: Model = None,
+    recipe: Recipe,
+    around: Annotated[
+        list[str] | None, Option(metavar="ENTITY", help="Keep only this entity's neighbourhood.")
+    ] = None,
+    hops: Annotated[int | None, Option(help="The radius of --around. The default is 2.")] = None,
+    source: Annotated[list[str] | None, Option(help="Keep only the facts of this source.")] = None,
+    relation: Annotated[
+        list[str] | None, Option(help="Keep only the facts of this relation.")
+    ] = None,
+    status: Status = None,
+    biospecimen: Biospecimen = None,
+    without: Annotated[
+        list[str] | None,
+        Option(metavar="ENTITY", help="Leave out this entity, with all of its facts."),
+    ] = None,
+    seed: Seed = 42,
+    time_limit: TimeLimit = None,
+    device: Device = "auto",
+    as_json: AsJson = False,
+) -> None:
+    """Train embeddings on the graph and publish them. Filters may be repeated."""
     with graph() as kg:
         report = kg.embed(
             space,
             model=model,
-            recipe=chosen,
+            recipe=recipe,
             around=around or (),
             hops=hops,
             source=source or (),
@@ -104,35 +128,23 @@ def embed(
         say("The graph is too small to hold facts out, so there are no metrics.")
 
 
+@with_options(recipe=recipe_options)
 def evaluate(
-    folder: Folder,
+    folder: Annotated[Path, Argument(metavar="DIR", help="The folder of the split files.")],
+    *,
     model: Model = None,
-    recipe: RecipeName = "default",
-    dimension: Dimension = None,
-    epochs: Epochs = None,
-    smiles_encoder: Encoder = None,
-    text_encoder: Encoder = None,
-    image_encoder: Encoder = None,
+    recipe: Recipe,
     seed: Seed = 42,
     time_limit: TimeLimit = None,
     device: Device = "auto",
     as_json: AsJson = False,
 ) -> None:
     """Train and score on train, valid and test files. --model all compares every model."""
-    chosen = preset(
-        RECIPES,
-        recipe,
-        dimension=dimension,
-        epochs=epochs,
-        smiles_encoder=smiles_encoder,
-        text_encoder=text_encoder,
-        image_encoder=image_encoder,
-    )
     names = [*MODELS, "mri-rotate"] if model == "all" else [model]
     with graph() as kg:
         results = [
             kg.evaluate(
-                folder, model=name, recipe=chosen, seed=seed, time_limit=time_limit, device=device
+                folder, model=name, recipe=recipe, seed=seed, time_limit=time_limit, device=device
             )
             for name in names
         ]
@@ -175,7 +187,9 @@ def similar(
     entity: Annotated[str | None, Argument(help="An id, old accession, name or synonym.")] = None,
     smiles: Smiles = None,
     text: Text = None,
-    kind: Annotated[str | None, Option(help="Only this kind, such as Disease.")] = None,
+    kind: Annotated[
+        str | None, Option(help="Keep only entities of this kind, such as Disease.")
+    ] = None,
     status: Status = None,
     biospecimen: Biospecimen = None,
     top: Top = 10,
@@ -200,10 +214,17 @@ def similar(
 
 
 def predict(
-    names: Annotated[list[str], Argument(metavar="[ENTITY] RELATION")],
+    names: Annotated[
+        list[str],
+        Argument(
+            metavar="[ENTITY] RELATION", help="The entity, and the relation to predict for it."
+        ),
+    ],
     smiles: Smiles = None,
     text: Text = None,
-    side: Annotated[str | None, Option(help="The end to find: head or tail.")] = None,
+    side: Annotated[
+        str | None, Option(help="Whether to predict the relation's head or its tail.")
+    ] = None,
     top: Top = 10,
     space: Space = "default",
     as_json: AsJson = False,
@@ -234,7 +255,10 @@ def list_spaces(as_json: AsJson = False) -> None:
 
 
 @spaces.command()
-def history(name: Annotated[str | None, Argument()] = None, as_json: AsJson = False) -> None:
+def history(
+    name: Annotated[str | None, Argument(help="The space. By default, all are shown.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """Show each embed, refresh and rollback, the newest first."""
     with graph() as kg:
         rows = kg.spaces.history(name)
@@ -242,7 +266,7 @@ def history(name: Annotated[str | None, Argument()] = None, as_json: AsJson = Fa
 
 
 @spaces.command()
-def rollback(name: Annotated[str, Argument()] = "default", as_json: AsJson = False) -> None:
+def rollback(name: SpaceName = "default", as_json: AsJson = False) -> None:
     """Serve the run before the present one."""
     with graph() as kg:
         run = kg.spaces.rollback(name)
@@ -253,7 +277,7 @@ def rollback(name: Annotated[str, Argument()] = "default", as_json: AsJson = Fal
 
 
 @spaces.command()
-def drop(name: str, as_json: AsJson = False) -> None:
+def drop(name: SpaceName, as_json: AsJson = False) -> None:
     """Delete a space with its vectors, indexes and runs."""
     with graph() as kg:
         kg.spaces.drop(name)

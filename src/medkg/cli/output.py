@@ -1,4 +1,4 @@
-"""Results on stdout, progress on stderr. Whatever a name holds is shown as text."""
+"""Prints results to stdout and progress to stderr. Names are always printed as plain text."""
 
 from __future__ import annotations
 
@@ -28,13 +28,14 @@ _CELL_CHARACTERS = 400
 
 @contextmanager
 def graph(live: bool = True, **settings: Any) -> Iterator[medkg.KnowledgeGraph]:
+    """Open the graph, with its progress shown on stderr."""
     with _progress(live) as progress, medkg.connect(progress=progress, **settings) as kg:
         yield kg
 
 
 @contextmanager
 def _progress(live: bool) -> Iterator[Progress]:
-    """A live bar on a terminal; elsewhere a line for each step, and one every ten seconds."""
+    """Show a live bar on a terminal, and elsewhere a line for each step and every ten seconds."""
     if not (live and sys.stderr.isatty()):
         last_step, last_time = "", 0.0
 
@@ -71,7 +72,7 @@ def _amount(done: float, total: float | None) -> str:
 
 
 def printable(text: str) -> str:
-    """On one line, with no character that a terminal would act on."""
+    """Return the text on one line, without any character that a terminal would act on."""
     return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
 
 
@@ -108,7 +109,7 @@ def print_frame(frame: pd.DataFrame, as_json: bool) -> None:
 
 
 def print_table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Plain aligned columns, which stay quick for long results and are never cut to fit."""
+    """Print plain aligned columns, which stay quick for long results and are not cut to fit."""
     from rich.cells import cell_len
 
     lines = [[_cell(value) for value in row] for row in (columns, *rows)]

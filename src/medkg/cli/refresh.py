@@ -1,4 +1,4 @@
-"""`medkg refresh`."""
+"""Defines `medkg refresh`."""
 
 import sys
 from contextlib import suppress
@@ -15,13 +15,20 @@ _EXIT = {"failed": 1, "rejected": 4}
 
 
 def refresh(
-    space: Annotated[str | None, Option(help="Only this space.")] = None,
+    space: Annotated[
+        str | None, Option(help="Refresh only this space, and not all of them.")
+    ] = None,
     full: Annotated[bool, Option("--full", help="Retrain, however little has changed.")] = False,
     force: Annotated[bool, Option("--force", help="Publish a run even if it is worse.")] = False,
     schedule: Annotated[
-        str | None, Option(metavar="CRON", help="Keep running, and refresh at these times.")
+        str | None,
+        Option(
+            metavar="CRON", help="Keep running, and refresh at the times of this cron expression."
+        ),
     ] = None,
-    seed: Annotated[int | None, Option(help="By default, the served run's.")] = None,
+    seed: Annotated[
+        int | None, Option(help="The random seed. By default, the served run's.")
+    ] = None,
     time_limit: TimeLimit = None,
     device: Device = "auto",
     as_json: AsJson = False,

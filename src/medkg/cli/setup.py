@@ -1,16 +1,16 @@
-"""`medkg db`, `dashboard` and `demo`."""
+"""Defines `medkg db`, `dashboard` and `demo`."""
 
 import os
 import shlex
 import shutil
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import medkg
-from medkg.cli.options import File
 from medkg.cli.output import AsJson, graph, print_frame, print_json, say
 from medkg.results import NOT_CLINICAL, BackupReport
 
@@ -19,7 +19,7 @@ db = typer.Typer(help="Start, stop, inspect, back up or restore the local Neo4j.
 
 @db.command()
 def start(as_json: AsJson = False) -> None:
-    """Start it. Other commands do that when they need it."""
+    """Start the local Neo4j. Other commands start it when they need it."""
     with graph() as kg:
         state = kg.db.start()
     _print_status(state, as_json)
@@ -27,7 +27,7 @@ def start(as_json: AsJson = False) -> None:
 
 @db.command()
 def stop(as_json: AsJson = False) -> None:
-    """Stop it. The graph is kept."""
+    """Stop the local Neo4j. The graph is kept."""
     with graph() as kg:
         state = kg.db.stop()
     _print_status(state, as_json)
@@ -35,14 +35,17 @@ def stop(as_json: AsJson = False) -> None:
 
 @db.command()
 def status(as_json: AsJson = False) -> None:
-    """Say whether it runs, and how to connect to it."""
+    """Say whether Neo4j is running, and how to connect to it."""
     with graph() as kg:
         state = kg.db.status()
     _print_status(state, as_json)
 
 
 @db.command()
-def backup(file: File, as_json: AsJson = False) -> None:
+def backup(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The zip file to create.")],
+    as_json: AsJson = False,
+) -> None:
     """Write the graph and its models to a new zip file. The server pauses for it."""
     with graph() as kg:
         report = kg.db.backup(file)
@@ -51,7 +54,7 @@ def backup(file: File, as_json: AsJson = False) -> None:
 
 @db.command()
 def restore(
-    file: File,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The backup's zip file.")],
     replace: Annotated[
         bool, typer.Option("--replace", help="Overwrite the graph, and models of the same name.")
     ] = False,
@@ -85,14 +88,20 @@ def _print_status(state: Any, as_json: bool) -> None:
 
 
 def dashboard(
-    port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1.")] = 8501,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8501,
+    address: Annotated[
+        str,
+        typer.Option(
+            help="The address to listen on. There is no login: change it only in a container."
+        ),
+    ] = "127.0.0.1",
 ) -> None:
     """Serve the web interface, until Ctrl-C."""
     from medkg.dashboard import serve
 
     with graph() as kg, suppress(medkg.DatabaseError):  # its pages say what is wrong
         kg.counts()
-    serve(port)
+    serve(address, port)
 
 
 def demo(as_json: AsJson = False) -> None:

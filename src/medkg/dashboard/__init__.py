@@ -1,9 +1,8 @@
-"""The web interface, over the same API as the commands."""
+"""Serves the web interface, which calls the same API as the commands."""
 
 from pathlib import Path
 
 _SETTINGS = {
-    "server.address": "127.0.0.1",
     "server.headless": "true",
     "server.fileWatcherType": "none",
     "browser.gatherUsageStats": "false",
@@ -17,8 +16,8 @@ _SETTINGS = {
 }
 
 
-def serve(port: int) -> None:
-    """Until it is interrupted."""
+def serve(address: str, port: int) -> None:
+    """Serve the dashboard until it is interrupted."""
     from streamlit import net_util
     from streamlit.web import cli
 
@@ -28,4 +27,7 @@ def serve(port: int) -> None:
     # Another host name is a web page that has pointed its own at this port.
     settings += [f"--server.allowedHosts={host}" for host in ("127.0.0.1", "localhost")]
     script = str(Path(__file__).with_name("app.py"))
-    cli.main_run([script, f"--server.port={port}", *settings], standalone_mode=False)
+    cli.main_run(
+        [script, f"--server.address={address}", f"--server.port={port}", *settings],
+        standalone_mode=False,
+    )

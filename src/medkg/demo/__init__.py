@@ -1,4 +1,4 @@
-"""The main job, on a bundled sample of well-known metabolites."""
+"""Runs the main job on a bundled sample of well-known metabolites."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,8 @@ _QUESTIONS = (
 
 @dataclass(frozen=True)
 class Demo:
+    """The results of each step of the demo."""
+
     home: Path
     load: LoadReport
     embedding: EmbedReport

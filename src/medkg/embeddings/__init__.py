@@ -1,1 +1,1 @@
-"""Encoders, models, training and ranking: tensors and DGL graphs, never Neo4j."""
+"""Encodes content, trains and ranks. It works on tensors and DGL graphs, and never on Neo4j."""

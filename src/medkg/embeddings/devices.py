@@ -1,4 +1,4 @@
-"""Choosing a device, and what it can do."""
+"""Chooses a torch device, and controls its precision and its random numbers."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from medkg.errors import InputError
 
 
 def choose_device(name: str) -> torch.device:
-    """`auto` is CUDA when present. A named device that is missing is an error."""
+    """Return the named device, where `auto` means CUDA if present. A missing one is an error."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     kind, _, number = name.partition(":")
@@ -24,7 +24,7 @@ def choose_device(name: str) -> torch.device:
 
 @cache
 def fast_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware multiplies it natively; emulating it is slower than float32."""
+    """Return bfloat16 if the hardware supports it natively, as emulation is slower than float32."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
@@ -52,7 +52,7 @@ def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
 
 @contextmanager
 def repeatable(device: torch.device) -> Iterator[None]:
-    """CUDA sums repeated rows in any order unless it is told not to."""
+    """Use deterministic algorithms in the block, as CUDA otherwise sums rows in any order."""
     if device.type != "cuda" or torch.are_deterministic_algorithms_enabled():
         yield
         return

@@ -1,4 +1,4 @@
-"""Training options. A recipe is a preset of them; this module loads no torch."""
+"""Defines the training settings, and their named presets. This module imports no torch."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -17,21 +17,52 @@ MAX_DIMENSION = 4096  # the widest vector that Neo4j indexes
 
 @dataclass(frozen=True)
 class Recipe:
-    """What to train, and how. None leaves a value to the model."""
+    """A recipe holds the settings of an embedding model and of its training.
+
+    A setting that is None takes the default of the model and the fusion.
+
+    Attributes:
+        model: The scoring model, such as `rotate`. The prefix `mri-` adds the entities' content.
+        dimension: The number of real numbers in an entity's vector.
+        norm: Whether a distance model uses the L1 or the L2 norm.
+        reciprocal: Whether head queries learn separate inverse relations.
+        loss: The ranking loss, either sampled softmax or margin ranking.
+        optimizer: Either Adagrad on the rows that a batch touches, or dense AdamW.
+        learning_rate: The learning rate of the embedding tables.
+        regularization: The weight of the L2 or N3 penalty.
+        queries: The number of queries in a block, which is a part of a batch that shares its
+            negatives.
+        negatives: The number of candidates in a block beside its queries' answers.
+        frequency_power: A query with n answers is drawn n to this power times in an epoch.
+        epochs: The length of each of the two phases. With None, validation decides it.
+        second_phase: Whether the second phase drops the contrastive loss.
+        modalities: Which of `smiles`, `text` and `image` an `mri-` model uses.
+        fusion: How structure and content are combined. With `auto`, the graph decides it.
+        structure_dropout: The share of queries that are trained from their content alone.
+        contrastive_weight: The weight of the contrastive loss.
+        temperature: The temperature of the contrastive loss.
+        contrastive_entities: The number of entities that each batch contrasts.
+        smiles_encoder: Either `morgan`, or the name or folder of a Hugging Face model.
+        text_encoder: The name or folder of a Hugging Face text model.
+        image_encoder: The name or folder of a Hugging Face image model.
+        smiles_tokens: The number of tokens at which a SMILES string is truncated.
+        text_tokens: The number of tokens at which a text is truncated.
+        pooling: Whether a transformer gives the mean of its token vectors or the first one.
+    """
 
     model: str = "mri-rotate"
-    dimension: int = 256  # real numbers in an entity's vector
-    norm: Literal[1, 2] = 2  # of the distance, in models that have one
-    reciprocal: bool = True  # head queries learn relations of their own
+    dimension: int = 256
+    norm: Literal[1, 2] = 2
+    reciprocal: bool = True
     loss: Literal["softmax", "margin"] = "softmax"
     optimizer: Literal["adagrad", "adamw"] = "adagrad"
     learning_rate: float | None = None
     regularization: float | None = None
-    queries: int | None = None  # in a block of a batch
-    negatives: int | None = None  # entities in a block beside its queries' answers
-    frequency_power: float | None = None  # a query with n answers is drawn n ** this times an epoch
-    epochs: float | None = None  # of each phase; None stops on validation
-    second_phase: bool = True  # False keeps the contrastive loss to the end
+    queries: int | None = None
+    negatives: int | None = None
+    frequency_power: float | None = None
+    epochs: float | None = None
+    second_phase: bool = True
     modalities: tuple[str, ...] = MODALITIES
     fusion: Literal["auto", "joint", "split", "learned", "pooled"] = "auto"
     structure_dropout: float = 0.25
@@ -61,10 +92,12 @@ class Recipe:
 
     @property
     def base(self) -> str:
+        """The name of the scoring model, without the `mri-` prefix."""
         return self.model.removeprefix(MRI)
 
     @property
     def used_modalities(self) -> tuple[str, ...]:
+        """The modalities that the model reads, which are none without the `mri-` prefix."""
         return self.modalities if self.model.startswith(MRI) else ()
 
 
@@ -92,6 +125,7 @@ RECIPES = {
 
 
 def choose_recipe(recipe: str | Recipe, model: str | None = None) -> Recipe:
+    """Return a recipe, given whole or by name, with its model replaced by `model` if given."""
     recipe = preset(RECIPES, recipe)
     if model:
         spelled = model.lower().replace("_", "-").replace("er-mlp", "ermlp")
@@ -101,7 +135,7 @@ def choose_recipe(recipe: str | Recipe, model: str | None = None) -> Recipe:
 
 @dataclass(frozen=True)
 class RunOptions:
-    """How to run a recipe. `time_limit` bounds the training, in seconds."""
+    """These options say how to run a recipe. `time_limit` bounds the training, in seconds."""
 
     seed: int = 42
     time_limit: float | None = None

@@ -1,1 +1,1 @@
-"""Keeping spaces current and safe: refresh, its schedule, and backups."""
+"""Runs refreshes on a schedule, and backs up and restores a home."""

@@ -1,4 +1,4 @@
-"""Refreshing at the times of a cron expression, read as cron itself reads it."""
+"""Refreshes at the times of a cron expression."""
 
 import gc
 import re
@@ -31,6 +31,7 @@ _NAMED = {
 def refresh_on(
     database: Database, cron: str, space: str | None, options: RefreshOptions, progress: Progress
 ) -> Iterator[RefreshReport]:
+    """Wait for each of the times in turn, refresh, and yield the report. It never ends."""
     while True:
         _wait_until(next_time(cron, datetime.now(get_localzone())), progress)
         try:

@@ -1,4 +1,4 @@
-"""Paths in the graph that make a predicted link plausible. They are evidence, not its cause."""
+"""Finds paths in the graph that make a predicted link plausible. They do not cause its score."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,7 +7,7 @@ from medkg.database.connection import Database
 
 FAN_OUT = 500
 
-# Through the least-connected shared neighbour, as a hub says little.
+# This takes the shared neighbour of lowest degree, as a hub is weak evidence.
 _BRIDGE = """
 MATCH (a:Entity {id: $start})-[first]-(m:Entity) WITH a, first, m LIMIT $fan_out
 MATCH (b:Entity {id: $end}) WHERE m <> a AND m <> b
@@ -22,6 +22,7 @@ _NAME = "MATCH (n:Entity {id: $id}) RETURN coalesce(n.name, n.id)"
 def linked_ids(
     database: Database, entity: str, relation: str, outgoing: bool, limit: int = 1 << 62
 ) -> list[str]:
+    """Return the ids of the entities that a relation links to this one, in one direction."""
     arrow = "-[r]->" if outgoing else "<-[r]-"
     query = f"""MATCH (:Entity {{id: $id}}){arrow}(m:Entity) WHERE type(r) = $type
         WITH m LIMIT $limit RETURN collect(m.id)"""
@@ -34,9 +35,11 @@ def supporting_paths(
     relation: str,
     side: str,
     candidate: str,
-    likeness: Callable[[list[str]], dict[str, float]],
+    similarity: Callable[[list[str]], dict[str, float]],
 ) -> list[str]:
-    """A shared neighbour, and the entity most like the subject that already has this link."""
+    """Return a path through a shared neighbour, and one through the most similar entity that
+    already has this link.
+    """
 
     def bridge(end: str) -> list[Any]:
         rows = database.read(_BRIDGE, start=subject, end=end, fan_out=FAN_OUT) if subject else []
@@ -46,7 +49,7 @@ def supporting_paths(
         return "".join(str(found) for (found,) in database.read(_NAME, id=identity))
 
     paths = [_text(direct)] if (direct := bridge(candidate)) else []
-    peers = likeness(linked_ids(database, candidate, relation, side == "head", FAN_OUT))
+    peers = similarity(linked_ids(database, candidate, relation, side == "head", FAN_OUT))
     if peers:
         peer = max(sorted(peers), key=peers.__getitem__)
         start = bridge(peer) or [f"resembles {name(peer)}"]
@@ -55,7 +58,7 @@ def supporting_paths(
 
 
 def _text(steps: Sequence[Any]) -> str:
-    """From a name, then (type, whether it points forward, name) for each hop."""
+    """Format a path that is given as a name, and then (type, is forward, name) for each hop."""
     text = str(steps[0])
     for relation, forward, name in zip(steps[1::3], steps[2::3], steps[3::3], strict=True):
         text += f" -{relation}-> {name}" if forward else f" <-{relation}- {name}"

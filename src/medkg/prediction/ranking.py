@@ -1,4 +1,4 @@
-"""Missing links, ranked by the model's exact score, with paths that support them."""
+"""Ranks missing links by the model's exact score."""
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,10 @@ def predict(
     side: str | None,
     top: int,
 ) -> pd.DataFrame:
-    """`subject` is an entity, or a new compound's vector. `side` is the end to find."""
+    """Return the `top` links that the graph lacks for an entity, or for a new compound's vector.
+
+    `side` says whether heads or tails are predicted.
+    """
     if relation not in run.relations:
         raise NotFoundError(f"the space {run.space.name!r} was not trained on {relation}")
     entity = subject if isinstance(subject, Entity) else None
@@ -35,7 +38,7 @@ def predict(
         subject = run.vectors[run.rows[subject.id]]
     side = _open_side(run, relation, entity, side)
     number = list(run.relations).index(relation) + len(run.relations) * (side == "head")
-    allowed = run.placed & np.isin(run.kinds, run.relations[relation][side])
+    allowed = run.has_vector & np.isin(run.kinds, run.relations[relation][side])
     if entity:
         known = [entity.id, *linked_ids(database, entity.id, relation, outgoing=side == "tail")]
         allowed[[run.rows[key] for key in known if key in run.rows]] = False
@@ -53,14 +56,14 @@ def predict(
             if run.ids[i] in names
         ]
 
-    def likeness(ids: list[str]) -> dict[str, float]:
+    def similarity(ids: list[str]) -> dict[str, float]:
         ids = [key for key in ids if key in run.rows]
         vectors = run.vectors[[run.rows[key] for key in ids]]
         return dict(zip(ids, torch.cosine_similarity(vectors, subject[None]).tolist(), strict=True))
 
     result = pd.DataFrame(rows, columns=COLUMNS)
     result["paths"] = [
-        supporting_paths(database, entity.id if entity else None, relation, side, key, likeness)
+        supporting_paths(database, entity.id if entity else None, relation, side, key, similarity)
         for key, *_ in rows
     ]
     result.attrs = {"relation": relation, "side": side}
@@ -68,7 +71,7 @@ def predict(
 
 
 def _open_side(run: Run, relation: str, entity: Entity | None, side: str | None) -> str:
-    """The tail, unless the subject's kind occurs only as this relation's tail."""
+    """Choose to predict tails, unless the subject's kind occurs only as this relation's tail."""
     if side not in (None, "head", "tail"):
         raise InputError(f"unknown side {side!r}: use head or tail")
     kinds, kind = run.relations[relation], entity.kind if entity else Kind.METABOLITE

@@ -1,1 +1,1 @@
-"""Where the graph and its vectors meet: pull, runs, publish, search and predict."""
+"""Connects the graph with its vectors. It trains, publishes, searches and refreshes spaces."""

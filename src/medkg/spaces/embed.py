@@ -1,4 +1,4 @@
-"""The main job: pull, encode, train, evaluate, publish."""
+"""Runs the main job: take a snapshot of the graph, encode, train, evaluate and publish."""
 
 from medkg.database.connection import Database
 from medkg.database.lease import hold_lease
@@ -10,11 +10,12 @@ from medkg.io.images import ImageStore
 from medkg.progress import Progress, timed
 from medkg.results import EmbedReport
 from medkg.spaces.selection import Selection
-from medkg.spaces.snapshot import pull
-from medkg.spaces.store.history import described, recorded
+from medkg.spaces.snapshot import take_snapshot
+from medkg.spaces.store.history import history_entry
 from medkg.spaces.store.publish import publish
 from medkg.spaces.store.registry import claim_name
-from medkg.spaces.training import keep, learn
+from medkg.spaces.store.saving import save_run
+from medkg.spaces.training import train_in_full
 
 
 def embed(
@@ -25,6 +26,7 @@ def embed(
     options: RunOptions,
     progress: Progress,
 ) -> EmbedReport:
+    """Train on a selection of the graph, and publish the vectors as a new generation of a space."""
     home, device = database.settings.medkg_home, choose_device(options.device)
     seconds: dict[str, float] = {}
     with hold_lease(database, "medkg embed") as lease:
@@ -32,33 +34,35 @@ def embed(
         space, selection = claim_name(database, space, selection)
         progress("Pulling the graph")
         with timed(seconds, "pull"):
-            pulled = pull(database, selection, recipe.used_modalities)
-        with recorded(lease, space, "embed") as entry:
+            snapshot = take_snapshot(database, selection, recipe.used_modalities)
+        with history_entry(lease, space, "embed") as entry:
             with timed(seconds, "encode"):
                 locate = ImageStore(home).path
-                encoded = encode_contents(pulled.contents, recipe, device, home, locate, progress)
+                encoded = encode_contents(snapshot.contents, recipe, device, home, locate, progress)
             with timed(seconds, "train"):
-                splits = pulled.subgraph.split()
-                learned = learn(pulled, splits, encoded, recipe, options, home, progress)
+                splits = snapshot.subgraph.split()
+                result = train_in_full(snapshot, splits, encoded, recipe, options, home, progress)
             with timed(seconds, "publish"):
-                facts = keep(lease, selection, pulled, learned)
-                publish(lease, space, pulled.subgraph.ids, learned.vectors.numpy(), facts, progress)
-            entry |= described(learned.embedder.recipe, learned.notes, pulled.fingerprint)
-            entry |= {"outcome": "published", "run": facts["run"]}
-    used = {name: encoded.features[name] for name in learned.embedder.widths}
+                pointer = save_run(lease, selection, snapshot, result)
+                ids, vectors = snapshot.subgraph.ids, result.vectors.numpy()
+                publish(lease, space, selection, ids, vectors, pointer, progress)
+            entry.describe_training(result.embedder.recipe, result.summary, snapshot.fingerprint)
+            entry.outcome, entry.run = "published", pointer.run
+    assert result.summary.schedule
+    used = {name: encoded.features[name] for name in result.embedder.representation.widths}
     return EmbedReport(
         space=space,
-        run=facts["run"],
+        run=pointer.run,
         model=recipe.model,
         device=str(device),
-        entities=facts["entities"],
-        facts=facts["facts"],
-        held_out_facts=len(learned.gate),
-        mrr=facts["mrr"],
-        metrics=learned.notes["metrics"],
-        modalities={name: int((found.rows >= 0).sum()) for name, found in used.items()},
+        entities=pointer.entity_count,
+        facts=pointer.fact_count,
+        held_out_facts=len(result.gate),
+        mrr=pointer.mrr,
+        metrics=result.summary.metrics,
+        modalities={name: int((features.rows >= 0).sum()) for name, features in used.items()},
         unreadable=encoded.unreadable,
-        capped_entities=pulled.capped,
-        steps=learned.notes["schedule"]["step"],
+        capped_entities=snapshot.capped_hubs,
+        steps=result.summary.schedule.step,
         seconds=seconds,
     )

@@ -1,4 +1,4 @@
-"""Which part of the graph a space covers, and which entities a search returns."""
+"""Defines the part of the graph that a space covers, or that a search may return."""
 
 import hashlib
 import json
@@ -17,14 +17,15 @@ from medkg.naming.resolver import find_entity
 
 Names = str | Iterable[str]
 
-# Whether compound `n` passes the filter whose parameters are given.
-PASSES = """($statuses = [] OR coalesce(n.status IN $statuses, false)) AND ($biospecimens = []
+# This condition tests whether the compound `n` passes the status and biospecimen filters.
+COMPOUND_FILTER = """($statuses = [] OR coalesce(n.status IN $statuses, false))
+AND ($biospecimens = []
     OR EXISTS { (n)-[:HAS_BIOSPECIMEN_LOCATION]->(b) WHERE b.id IN $biospecimens })"""
 
 
 @dataclass(frozen=True)
 class Selection:
-    """An empty field selects everything. Names are stored resolved, as ids and types."""
+    """A part of the graph, given by ids and relationship types. An empty field selects all."""
 
     around: tuple[str, ...] = ()
     hops: int = 0
@@ -32,7 +33,7 @@ class Selection:
     relations: tuple[str, ...] = ()
     statuses: tuple[str, ...] = ()
     biospecimens: tuple[str, ...] = ()
-    without: tuple[str, ...] = ()  # entities that are left out, with their `THE_SAME_AS` twins
+    without: tuple[str, ...] = ()  # left out, with the entities that are `THE_SAME_AS` them
 
     @property
     def is_whole(self) -> bool:
@@ -71,7 +72,7 @@ def resolve_selection(
     biospecimen: Names = (),
     without: Names = (),
 ) -> Selection:
-    """A name that matches nothing is an error, not an empty selection."""
+    """Resolve the user's names to a selection. A name that matches nothing is an error."""
     centres = {find_entity(database, name).id for name in _each(around)}
     if hops is not None and (hops < 1 or not centres):
         raise InputError("hops must be at least 1, and needs an entity to be around")
@@ -90,6 +91,7 @@ def resolve_selection(
 
 
 def find_relation(database: Database, name: str) -> str:
+    """Return the relationship type that a name means, in any case."""
     types = [found for (found,) in database.read("CALL db.relationshipTypes()")]
     if name in types:
         return name
@@ -103,7 +105,7 @@ def _source(database: Database, name: str) -> str:
 
 
 def _biospecimen(database: Database, name: str) -> str:
-    """`CSF` and `cerebrospinal fluid` both find "Cerebrospinal Fluid (CSF)"."""
+    """Find a biospecimen's id. Both `CSF` and `cerebrospinal fluid` find the same one."""
     rows = database.read(f"MATCH (n:{Kind.BIOSPECIMEN}) WHERE n:Entity RETURN n.id, n.name")
     for identity, known in rows:
         if name_key(name) in map(name_key, (known, identity, *known.split("("))):

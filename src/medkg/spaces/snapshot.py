@@ -1,4 +1,4 @@
-"""Pulling a selection of the graph. Rows cost far more than list items, so it collects."""
+"""Reads a selection of the graph into arrays. Its queries collect lists, as rows cost far more."""
 
 import hashlib
 import json
@@ -14,22 +14,23 @@ from medkg.embeddings.data.subgraph import Subgraph
 from medkg.embeddings.data.triples import Ints
 from medkg.errors import InputError
 from medkg.graph_schema import MODALITIES
-from medkg.spaces.selection import PASSES, Selection
+from medkg.spaces.selection import COMPOUND_FILTER, Selection
 
 _PAGE = 20_000
 _ENTITIES = f"""
-MATCH (n:Entity) WHERE n.id IS :: STRING NOT NULL AND (NOT n:Metabolite OR ({PASSES}))
+MATCH (n:Entity) WHERE n.id IS :: STRING NOT NULL AND (NOT n:Metabolite OR ({COMPOUND_FILTER}))
 RETURN {KIND_OF_N}, collect(n.id), collect(id(n))
 """
 _TWINS = """
 UNWIND $ids AS id MATCH (:Entity {id: id})-[:THE_SAME_AS*0..3]-(n:Entity) RETURN DISTINCT n.id
 """
-# Tails that are no entities are dropped here: checking their label costs a read for each fact.
+# Tails that are not entities are dropped afterwards, as checking their label here would cost a read
+# for each fact.
 _FACTS = """
 UNWIND $nodes AS node MATCH (h)-[r]->(t) WHERE id(h) = node {conditions}
 RETURN type(r), collect(node), collect(id(t))
 """
-# A user's own `image` property, such as an address, is no picture in the home.
+# A user's own `image` property, such as a web address, is not an image in the home.
 _CONTENT = """
 UNWIND $nodes AS node MATCH (n) WHERE id(n) = node
 RETURN collect([m IN $modalities |
@@ -40,14 +41,17 @@ RETURN collect([m IN $modalities |
 
 
 @dataclass(frozen=True)
-class Pulled:
-    """The first `linked` entities have facts; the rest have content alone."""
+class GraphSnapshot:
+    """The selected facts and content at one moment.
+
+    The first `linked_count` entities occur in facts, and the rest have only content.
+    """
 
     subgraph: Subgraph
-    linked: int
+    linked_count: int
     kinds: list[str]
     contents: dict[str, list[str | None]]
-    capped: int
+    capped_hubs: int  # entities of which `around` followed only some neighbours
 
     @cached_property
     def content_hashes(self) -> dict[str, list[bytes | None]]:
@@ -58,7 +62,7 @@ class Pulled:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with anything that a run learns from."""
+        """A hash that changes with anything that a run learns from."""
         graph = self.subgraph
         digest = hashlib.sha256(json.dumps([graph.ids, graph.relations, self.kinds]).encode())
         digest.update(np.ascontiguousarray(graph.triples).data)
@@ -67,13 +71,13 @@ class Pulled:
         return digest.hexdigest()[:32]
 
 
-def pull(
+def take_snapshot(
     database: Database, selection: Selection, modalities: tuple[str, ...] = MODALITIES
-) -> Pulled:
-    """In an order that depends on the graph's content only, so that seeded runs repeat."""
+) -> GraphSnapshot:
+    """Read the selection, in an order that depends only on its content so that seeds repeat."""
 
-    # One transaction, as internal ids hold only within one.
-    def work(tx: Transaction) -> Pulled:
+    # Everything is read in one transaction, as internal ids hold only within one.
+    def work(tx: Transaction) -> GraphSnapshot:
         entities = {
             identity: (kind, node)
             for kind, ids, nodes in tx.run(_ENTITIES, selection.filter_parameters)
@@ -100,9 +104,9 @@ def pull(
         rows = _content(tx, modalities, [entities[part.ids[i]][1] for i in order.tolist()])
         count = int(linked.sum())
         kept = [i for i, row in enumerate(rows) if i < count or any(row)]
-        part = part.among(order[kept])
+        part = part.induced(order[kept])
         contents = {name: [rows[i][column] for i in kept] for column, name in enumerate(modalities)}
-        return Pulled(part, count, [entities[key][0] for key in part.ids], contents, capped)
+        return GraphSnapshot(part, count, [entities[key][0] for key in part.ids], contents, capped)
 
     return database.reading(work)
 
@@ -130,7 +134,7 @@ def _facts(tx: Transaction, nodes: list[int], selection: Selection) -> tuple[lis
 def _content(
     tx: Transaction, modalities: tuple[str, ...], nodes: list[int]
 ) -> list[list[str | None]]:
-    """A row for each node, in order, with a cell for each modality."""
+    """Return a row for each node, in order, with a cell for each modality."""
     rows = []
     for start in range(0, len(nodes), _PAGE):
         page = tx.run(_CONTENT, nodes=nodes[start : start + _PAGE], modalities=list(modalities))

@@ -23,7 +23,11 @@ _SUFFIXES += [".parquet"]
 
 @dataclass(frozen=True)
 class Dataset:
-    """The first `candidate_count` entities are ranked; the rest are the cold split's heads."""
+    """A dataset holds its splits as arrays of numbers, and its entities' content.
+
+    The first `candidate_count` entities are ranked. The rest are the heads of the cold split, which
+    training never sees.
+    """
 
     entities: list[str]
     relations: list[str]
@@ -34,6 +38,7 @@ class Dataset:
 
 
 def read_dataset(folder: Path) -> Dataset:
+    """Read the folder's splits, and its table of entities if it has one."""
     files: dict[str, Columns] = {}
     for split in ("train", "valid", "test", "cold"):
         if path := find_split_file(folder, split, _SUFFIXES):

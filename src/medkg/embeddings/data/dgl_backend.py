@@ -1,4 +1,4 @@
-"""The one place that imports DGL."""
+"""Imports DGL. No other module does so directly, as it needs these settings first."""
 
 import os
 import sys

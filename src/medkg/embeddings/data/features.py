@@ -11,7 +11,10 @@ from torch import Tensor
 
 @dataclass(frozen=True)
 class Features:
-    """One modality, encoded: entity i has `vectors[rows[i]]`, or none where `rows[i]` is -1."""
+    """The encoded features of one modality.
+
+    Entity i has `vectors[rows[i]]`, or no features where `rows[i]` is -1.
+    """
 
     rows: Tensor
     vectors: Tensor
@@ -20,7 +23,7 @@ class Features:
         return Features(self.rows.to(device), self.vectors.to(device))
 
 
-def has_content(features: Mapping[str, Features], count: int) -> NDArray[np.bool_]:
-    """Of the first `count` entities."""
+def entities_with_features(features: Mapping[str, Features], count: int) -> NDArray[np.bool_]:
+    """Mark which of the first `count` entities have features in any modality."""
     having = [(encoded.rows[:count] >= 0).cpu().numpy() for encoded in features.values()]
     return np.asarray(np.any([np.zeros(count, bool), *having], 0))

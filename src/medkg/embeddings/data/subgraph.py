@@ -1,4 +1,4 @@
-"""A pulled graph: its neighbourhoods, found through DGL, and which of its facts are held out."""
+"""Holds a graph as arrays, samples neighbourhoods of it with DGL, and splits its facts."""
 
 import hashlib
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from medkg.embeddings.data.triples import Ints, Mask, renumbering
+from medkg.embeddings.data.triples import Ints, Mask, inverse_index
 from medkg.graph_schema.relations import Relation
 
 FAN_OUT = 500
@@ -20,7 +20,7 @@ Hashes = NDArray[np.uint64]
 
 @dataclass(frozen=True)
 class Subgraph:
-    """`triples` index `ids` and `relations`. DGL and torch load only when a walk needs them."""
+    """A graph whose `triples` index its `ids` and `relations`."""
 
     ids: list[str]
     relations: list[str]
@@ -28,13 +28,14 @@ class Subgraph:
 
     @property
     def linked(self) -> Mask:
+        """A mask of the entities that occur in at least one fact."""
         return np.bincount(self.triples[:, ::2].ravel(), minlength=len(self.ids)) > 0
 
-    def among(self, nodes: Ints) -> "Subgraph":
-        """These nodes, in this order, with the facts between them."""
-        places = renumbering(nodes, len(self.ids))
+    def induced(self, nodes: Ints) -> "Subgraph":
+        """Return the subgraph of these nodes, in this order, with the facts between them."""
+        positions = inverse_index(nodes, len(self.ids))
         heads, types, tails = self.triples.T
-        triples = np.stack([places[heads], types, places[tails]], 1)
+        triples = np.stack([positions[heads], types, positions[tails]], 1)
         triples = triples[(triples[:, 0] >= 0) & (triples[:, 2] >= 0)]
         used = np.bincount(triples[:, 1], minlength=len(self.relations)) > 0
         triples[:, 1] = (used.cumsum() - 1)[triples[:, 1]]
@@ -42,9 +43,9 @@ class Subgraph:
         return Subgraph(ids, [self.relations[number] for number in np.flatnonzero(used)], triples)
 
     def around(self, centres: Sequence[int], hops: int) -> tuple["Subgraph", int]:
-        """What lies within `hops`, and how many hubs were cut to `FAN_OUT` neighbours.
+        """Return the subgraph within `hops` of the centres, and the number of hubs that were cut.
 
-        A hub keeps the neighbours whose ids hash highest, so the choice is the same each time.
+        A hub keeps the `FAN_OUT` neighbours whose ids hash highest, so the choice is repeatable.
         """
         import torch
 
@@ -65,13 +66,14 @@ class Subgraph:
             found = dgl.sampling.select_topk(graph, FAN_OUT, "priority", seeds).edges()[0].numpy()
             frontier = np.unique(found[~reached[found]])
         reached[frontier] = True
-        return self.among(np.flatnonzero(reached)), capped
+        return self.induced(np.flatnonzero(reached)), capped
 
     def split(self) -> tuple[Ints, Ints, Ints]:
-        """Training, validation and gate triples, chosen by a hash of each fact's two ends.
+        """Return the training, validation and gate triples, chosen by a hash of their two ends.
 
-        All facts between two entities, or between their `THE_SAME_AS` twins, fall on one side, so
-        none is given away by its inverse or its twin. An entity's last fact is never held out.
+        All facts between two entities, or between entities linked to them by `THE_SAME_AS`, fall in
+        one split, so none leaks through an inverse or a duplicate. An entity's last fact is never
+        held out.
         """
         triples = self.triples
         same = np.array([name == Relation.THE_SAME_AS for name in self.relations])[triples[:, 1]]
@@ -104,13 +106,13 @@ class Subgraph:
         ends = self.triples[:, ::2]
         remaining = np.bincount(ends[usable & ~held].ravel(), minlength=len(self.ids))
         chosen = np.flatnonzero(held)
-        stranding = pairs[chosen[(remaining[ends[chosen]] == 0).any(1)]]
-        held[chosen[np.isin(pairs[chosen], stranding)]] = False
+        isolating = pairs[chosen[(remaining[ends[chosen]] == 0).any(1)]]
+        held[chosen[np.isin(pairs[chosen], isolating)]] = False
         return held
 
 
 def _mix(values: Hashes) -> Hashes:
-    """SplitMix64's finalizer."""
+    """Apply SplitMix64's finalizer."""
     values = (values ^ values >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ values >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return values ^ values >> np.uint64(31)

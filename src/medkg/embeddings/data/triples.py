@@ -1,4 +1,4 @@
-"""Triples, indexed as queries and their known answers."""
+"""Indexes triples as (entity, relation) queries with their known answers."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +15,10 @@ def both_directions(triples: Ints, relation_count: int) -> Ints:
 
 
 class AnswerIndex:
-    """Query i is (`entities[i]`, `relations[i]`), answered by `answers[starts[i]:starts[i+1]]`.
+    """An index of the known answers to each query, in both directions.
 
-    Queries are sorted by relation, then entity.
+    Query i is (`entities[i]`, `relations[i]`), and its answers are `answers[starts[i]:starts[i +
+    1]]`. Queries are sorted by relation and then by entity.
     """
 
     def __init__(self, triples: Ints, entity_count: int, relation_count: int) -> None:
@@ -32,7 +33,7 @@ class AnswerIndex:
         self.answers = directed[order, 2]
 
     def known(self, entities: Ints, relations: Ints) -> tuple[Ints, Ints]:
-        """Every known answer of the given queries, as (position of the query, answer)."""
+        """Return every known answer to the given queries, as (position of the query, answer)."""
         keys = relations * self.entity_count + entities
         first = self.starts[np.searchsorted(self.keys, keys, side="left")]
         counts = self.starts[np.searchsorted(self.keys, keys, side="right")] - first
@@ -41,8 +42,8 @@ class AnswerIndex:
         return rows, self.answers[offsets + np.arange(len(rows))]
 
 
-def renumbering(rows: Ints, count: int) -> Ints:
-    """For each of `count` old rows, its place in `rows`, or -1. A -1 in `rows` is a new row."""
-    places = np.full(count, -1)
-    places[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
-    return places
+def inverse_index(rows: Ints, count: int) -> Ints:
+    """Return the position in `rows` of each number below `count`, or -1 if it is absent."""
+    positions = np.full(count, -1)
+    positions[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
+    return positions

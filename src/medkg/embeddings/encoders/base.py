@@ -10,14 +10,16 @@ Vector = NDArray[np.float16]
 
 
 class Encoder(ABC):
+    """An encoder turns one modality's content into vectors, and is never trained."""
+
     name: str
-    chunk = 2048  # contents between commits to the cache
+    chunk = 2048  # the number of contents encoded between writes to the cache
 
     @property
     @abstractmethod
     def revision(self) -> str:
-        """Changes whenever the same content would get another vector."""
+        """A text that changes whenever the same content would get another vector."""
 
     @abstractmethod
     def encode(self, contents: Sequence[str]) -> list[Vector | None]:
-        """None for content that cannot be encoded."""
+        """Return a vector for each content, or None for one that cannot be encoded."""

@@ -1,4 +1,4 @@
-"""Encoding a graph's content, with a cache by content and encoder that survives interruption."""
+"""Encodes a graph's content through a cache, which is keyed by content and encoder."""
 
 import hashlib
 import sqlite3
@@ -18,16 +18,16 @@ from medkg.errors import writing
 from medkg.progress import Progress
 
 CACHE_FILE = "encodings.sqlite"
-Contents = Mapping[str, Sequence[str | None]]  # by modality, one for each entity
+Contents = Mapping[str, Sequence[str | None]]  # each modality's content for each entity
 
 
 @dataclass(frozen=True)
 class Encoded:
-    """By modality."""
+    """The encoded content of a graph. Each dictionary is keyed by modality."""
 
     features: dict[str, Features] = field(default_factory=dict)
     revisions: dict[str, str] = field(default_factory=dict)
-    unreadable: dict[str, int] = field(default_factory=dict)  # entities, treated as lacking it
+    unreadable: dict[str, int] = field(default_factory=dict)  # how many entities' content failed
 
 
 def encode_contents(
@@ -39,7 +39,7 @@ def encode_contents(
     progress: Progress,
     revisions: Mapping[str, str] | None = None,
 ) -> Encoded:
-    """With the `revisions` that a run recorded, by exactly those encoders."""
+    """Encode each modality. Given the `revisions` of a run, use exactly those encoders."""
     encoded = Encoded()
     for modality in recipe.used_modalities:
         column = contents.get(modality, ())
@@ -67,7 +67,7 @@ def encode_contents(
 def cached_vectors(
     encoder: Encoder, contents: list[str], cache: Path, step: str, progress: Progress
 ) -> dict[str, Vector]:
-    """The vectors of the contents that can be encoded, in their order."""
+    """Return the vectors of the contents that can be encoded, in their order."""
     prefix = f"{encoder.name}\0{encoder.revision}\0".encode()
     keys = {content: hashlib.sha256(prefix + content.encode()).digest() for content in contents}
     cache.parent.mkdir(parents=True, exist_ok=True)

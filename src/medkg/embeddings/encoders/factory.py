@@ -1,4 +1,4 @@
-"""Frozen encoders for SMILES, text and images."""
+"""Builds the encoder that a recipe names for a modality."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -21,7 +21,7 @@ def encoder_for(
     locate_image: Callable[[str], Path],
     revision: str | None = None,
 ) -> Encoder:
-    """With the `revision` that a run recorded, exactly that encoder or an error."""
+    """Return the encoder. Given the `revision` of a run, any other revision is an error."""
     commit = revision and revision.partition(" ")[0]
     encoder: Encoder
     if modality == "image":

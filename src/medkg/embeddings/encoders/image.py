@@ -15,7 +15,7 @@ from medkg.io.images import read_image
 
 
 class ImageEncoder(Encoder):
-    """A backbone's pooled output on the whole picture, scaled to 224 by 224.
+    """Encodes an image, scaled to 224 by 224 pixels, as a backbone's pooled output.
 
     A backbone with no trained pooling layer gives its class token instead.
     """
@@ -36,7 +36,7 @@ class ImageEncoder(Encoder):
 
     @torch.no_grad()
     def states(self, pixels: torch.Tensor) -> Any:
-        """The backbone's output for [n, 3, height, width] pixels from 0 to 1."""
+        """Run the backbone on [n, 3, height, width] pixels from 0 to 1."""
         model = self._backbone[0]
         mean, std = (values.view(3, 1, 1) for values in self.pretrained.pixel_statistics)
         accepted = inspect.signature(model.forward).parameters

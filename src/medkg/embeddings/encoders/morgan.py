@@ -6,11 +6,11 @@ import numpy as np
 
 from medkg.embeddings.encoders.base import Encoder, Vector
 
-_STEREO_WEIGHT = 0.25  # enough to part two stereoisomers, and to leave them near each other
+_STEREO_WEIGHT = 0.25  # this separates stereoisomers, yet leaves them near each other
 
 
 class Morgan(Encoder):
-    """Log counts of a molecule's fragments of radius 2, folded to 1,024.
+    """Encodes a molecule as the log counts of its fragments of radius 2, folded to 1,024.
 
     Fragments with a stereocentre or a cis or trans bond count once more, with their configuration.
     """

@@ -1,4 +1,4 @@
-"""Loading a Hugging Face model with its trained weights only, and offline once it is downloaded."""
+"""Loads a Hugging Face model with its trained weights only, and offline once it is downloaded."""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""Tokenizing SMILES atom by atom, for models whose own tokenizer drops characters."""
+"""Encodes SMILES with a pretrained transformer."""
 
 import re
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ def atom_token_ids(tokenizer: Any, smiles: str, max_tokens: int) -> list[int]:
 
 
 class SmilesEncoder(TextEncoder):
-    """A transformer on SMILES, read atom by atom where its own tokenizer would drop characters."""
+    """Tokenizes by atom where the model's own tokenizer would drop characters."""
 
     @cached_property
     def _by_atom(self) -> bool:

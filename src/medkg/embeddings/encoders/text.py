@@ -13,7 +13,7 @@ _BATCH_TOKENS = {"cpu": 2048, "cuda": 32_768}  # on a CPU, activations should st
 
 
 class TextEncoder(Encoder):
-    """The mean of a transformer's token vectors, or its first token's."""
+    """Encodes a text as the mean of a transformer's token vectors, or as the first of them."""
 
     def __init__(
         self, name: str, tokens: int, pooling: str, device: torch.device, commit: str | None = None
@@ -46,7 +46,7 @@ class TextEncoder(Encoder):
         return vectors
 
     def token_vectors(self, contents: Sequence[str]) -> list[torch.Tensor]:
-        """[tokens, width] for each text, with its opening and closing marks."""
+        """Return a [tokens, width] tensor for each text, with its special tokens."""
         vectors: dict[int, torch.Tensor] = {}
         for batch, states, mask in self._batches(contents):
             kept = states[mask].cpu().split(mask.sum(1).tolist())
@@ -57,7 +57,7 @@ class TextEncoder(Encoder):
     def _batches(
         self, contents: Sequence[str]
     ) -> Iterator[tuple[list[int], torch.Tensor, torch.Tensor]]:
-        """Texts of like length: their places, their token vectors, and which are not padding."""
+        """Yield the positions, states and attention mask of each batch of similar lengths."""
         ids = self.token_ids(contents)
         order = sorted(range(len(ids)), key=lambda i: -len(ids[i]))
         while order:

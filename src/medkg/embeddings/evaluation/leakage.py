@@ -1,4 +1,4 @@
-"""Counting the test triples that the training split gives away, or leaves unknowable."""
+"""Counts the test triples that leak from the training split, or that it has no part of."""
 
 from typing import Any
 

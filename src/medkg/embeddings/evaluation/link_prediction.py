@@ -1,4 +1,4 @@
-"""Training and scoring on split files, with no database."""
+"""Trains and scores a model on split files, with no database."""
 
 import time
 from pathlib import Path
@@ -13,7 +13,7 @@ from medkg.embeddings.encoders.cache import encode_contents
 from medkg.embeddings.evaluation.leakage import count_overlap
 from medkg.embeddings.evaluation.ranking import rank_tails, summarize
 from medkg.embeddings.recipe import Recipe, RunOptions
-from medkg.embeddings.training.trainer import Trained, TrainingData, train
+from medkg.embeddings.training.trainer import TrainedModel, TrainingData, train
 from medkg.progress import Progress, silent
 from medkg.results import Evaluation
 
@@ -21,7 +21,7 @@ from medkg.results import Evaluation
 def evaluate(
     dataset: Dataset, recipe: Recipe, options: RunOptions, home: Path, progress: Progress = silent
 ) -> Evaluation:
-    """Training and stopping see neither the test nor the cold triples."""
+    """Train on the dataset, then rank its test and cold splits, which training never sees."""
     started, splits = time.perf_counter(), dataset.splits
     device = choose_device(options.device)
     encoded = encode_contents(
@@ -52,9 +52,9 @@ def evaluate(
 
 
 def score_split(
-    dataset: Dataset, trained: Trained, triples: Ints, progress: Progress = silent
+    dataset: Dataset, trained: TrainedModel, triples: Ints, progress: Progress = silent
 ) -> dict[str, Any]:
-    """Metrics of `triples` on both sides, and of the cold split's tails, filtered by all splits."""
+    """Return the filtered metrics of `triples` on both sides, and of the cold split's tails."""
     total, relation_count, cold = (
         len(dataset.entities),
         len(dataset.relations),

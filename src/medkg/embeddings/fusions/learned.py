@@ -1,27 +1,30 @@
-"""Learned fusion: content places an entity, and its structural vector corrects that."""
+"""In learned fusion, an entity's vector is its structural vector plus the mean of its views."""
 
 from torch import Tensor
 
-from medkg.embeddings.embedder import Embedder
+from medkg.embeddings.fusions.base import Representation
 from medkg.embeddings.fusions.projections import Views
-from medkg.embeddings.sparse_embedding import take
+from medkg.embeddings.models import Model
+from medkg.embeddings.sparse_embedding import gather_rows
 
 
-class LearnedFusion(Embedder):
+class LearnedFusion(Representation):
+    """The content places an entity, and its structural vector is a learned residual."""
+
     def content(self, views: Views) -> Tensor:
         return views.total / views.present.sum(0).unsqueeze(1)
 
     def integrate(
         self, ids: Tensor, structure: Tensor, views: Views, seed: int | None = None
     ) -> tuple[Tensor, Tensor]:
-        own = take(structure, views.places)
-        return structure.index_add(0, views.places, self.content(views)), own
+        structural_view = gather_rows(structure, views.positions)
+        return structure.index_add(0, views.positions, self.content(views)), structural_view
 
-    def penalties(self, structure: Tensor, vectors: Tensor) -> Tensor:
-        """The first ties an entity to its content.
+    def penalties(self, model: Model, structure: Tensor, vectors: Tensor) -> Tensor:
+        """Penalise both the residual and the fused vector.
 
-        The second draws well-connected entities to the origin, which lets head queries tell them
-        from their bare look-alikes.
+        The first term keeps an entity near its content. The second draws entities with many facts
+        towards the origin, so that head queries can tell them from similar entities with few.
         """
-        own = self.model.entity_penalty(structure)
-        return (own + self.model.entity_penalty(vectors)) / 2 if self.widths else own
+        residual = model.entity_penalty(structure)
+        return (residual + model.entity_penalty(vectors)) / 2 if self.widths else residual

@@ -1,26 +1,33 @@
-"""Pooled fusion, as in KG-MRI: the mean of the structural vector and each pooled modality."""
+"""Implements pooled fusion, as the KG-MRI paper defines it."""
 
 from collections.abc import Mapping
 
 from torch import Tensor
 
 from medkg.embeddings.data.features import Features
+from medkg.embeddings.fusions.base import TrainingDefaults
 from medkg.embeddings.fusions.learned import LearnedFusion
-from medkg.embeddings.fusions.projections import Pooling, Views
-from medkg.embeddings.sparse_embedding import take
+from medkg.embeddings.fusions.projections import AveragePooling, Views
+from medkg.embeddings.sparse_embedding import gather_rows
 
 
 class PooledFusion(LearnedFusion):
-    view = Pooling
-    contrasts_directions = False
+    """An entity's vector is the mean of its structural vector and its average-pooled features."""
+
+    projection_class = AveragePooling
+    defaults = TrainingDefaults(normalize_views=False)
 
     def integrate(
         self, ids: Tensor, structure: Tensor, views: Views, seed: int | None = None
     ) -> tuple[Tensor, Tensor]:
-        own = take(structure, views.places)
-        mean = (own + views.total) / (1 + views.present.sum(0).unsqueeze(1))
-        return structure.index_copy(0, views.places, mean), own
+        structural_view = gather_rows(structure, views.positions)
+        mean = (structural_view + views.total) / (1 + views.present.sum(0).unsqueeze(1))
+        return structure.index_copy(0, views.positions, mean), structural_view
 
-    def own_rows_for(self, ids: Tensor, wanted: Tensor, features: Mapping[str, Features]) -> Tensor:
-        shares = 1 + sum(found.rows[ids, None] >= 0 for found in features.values())
-        return self.own_vectors(ids) + shares * (wanted - self.vectors_of(ids, features))
+    def structure_for(
+        self, ids: Tensor, target: Tensor, features: Mapping[str, Features]
+    ) -> Tensor:
+        view_counts = 1 + sum(encoded.rows[ids, None] >= 0 for encoded in features.values())
+        return self.structural_vectors(ids) + view_counts * (
+            target - self.vectors_of(ids, features)
+        )

@@ -1,8 +1,4 @@
-"""Split fusion, for graphs whose entities nearly all have content, as a dictionary's do.
-
-A vector's even columns are structure and its odd ones content, and each half learns to rank alone.
-In a sum, the structure would memorise the facts and leave the content nothing to learn.
-"""
+"""Implements split fusion, for graphs whose entities nearly all have content, as WordNet's do."""
 
 from collections.abc import Callable, Mapping
 
@@ -12,43 +8,42 @@ from torch.nn.functional import normalize
 
 from medkg.embeddings.data.features import Features
 from medkg.embeddings.data.triples import AnswerIndex, Ints, Mask
-from medkg.embeddings.embedder import Embedder
+from medkg.embeddings.fusions.base import Dimensions, Representation, TrainingDefaults
 from medkg.embeddings.fusions.projections import Views
-from medkg.embeddings.recipe import Recipe
-from medkg.embeddings.sparse_embedding import Table, take
+from medkg.embeddings.models import Model
+from medkg.embeddings.sparse_embedding import SparseEmbedding, gather_rows
 
 _STRUCTURE, _CONTENT = slice(0, None, 2), slice(1, None, 2)
-_CONTENT_SHARPNESS = 22.0  # on the unit sphere
-_CONTENT_SPREAD = 0.05
+_CONTENT_LOGIT_SCALE = 22.0  # for content halves of unit length
+_CONTENT_INIT_STD = 0.05
 _BALANCES = (0.5, 1.0, 2.0, 2.8, 3.5, 4.5, 6.0)
-_FEWEST_ENTITIES, _DESCRIBED_SHARE = 1000, 0.8
+_MIN_ENTITIES, _MIN_SHARE_OF_FACTS = 1000, 0.8
 
 
-def is_described_graph(triples: Ints, carrying: Mask) -> bool:
-    described = carrying[triples[:, 0]] & carrying[triples[:, 2]]
-    return bool(carrying.sum() >= _FEWEST_ENTITIES and described.mean() >= _DESCRIBED_SHARE)
+def suits_split_fusion(triples: Ints, has_features: Mask) -> bool:
+    """Tell whether most facts join two entities that both have content."""
+    both = has_features[triples[:, 0]] & has_features[triples[:, 2]]
+    return bool(has_features.sum() >= _MIN_ENTITIES and both.mean() >= _MIN_SHARE_OF_FACTS)
 
 
-class SplitFusion(Embedder):
+class SplitFusion(Representation):
+    """A vector's even columns hold structure and its odd ones content. Each half has its own loss.
+
+    If the two were summed, the structure would memorise the facts and the content learn nothing.
+    """
+
     view_share = 0.5
-    asks_as_new = False  # the content half always does
+    defaults = TrainingDefaults(structure_dropout=False)  # the content half never sees structure
 
-    def __init__(
-        self,
-        recipe: Recipe,
-        entity_count: int,
-        relation_count: int,
-        widths: Mapping[str, int],
-        stored: Mapping[str, Tensor],
-    ) -> None:
-        super().__init__(recipe, entity_count, relation_count, widths, stored)
-        self.split = _Halves()
+    def __init__(self, model: Model, sizes: Dimensions, state: Mapping[str, Tensor]) -> None:
+        super().__init__(model, sizes, state)
+        self.split = _Interleave()
 
-    def prepare(self, index: AnswerIndex, features: Mapping[str, Features]) -> None:
-        """A short half that is scaled to length has gradients so steep that Adagrad stalls."""
-        super().prepare(index, features)
-        assert isinstance(self.structure, Table)
-        self.structure.weight[:, _CONTENT] *= _CONTENT_SPREAD / self.model.spread
+    def initialize(self, index: AnswerIndex, features: Mapping[str, Features]) -> None:
+        super().initialize(index, features)
+        assert isinstance(self.structure, SparseEmbedding)
+        # Normalising a very short vector gives gradients so large that Adagrad stalls.
+        self.structure.weight[:, _CONTENT] *= _CONTENT_INIT_STD / self.init_std
 
     def tune(self, validate: Callable[[], float]) -> None:
         def score(balance: float) -> float:
@@ -58,28 +53,30 @@ class SplitFusion(Embedder):
         self.split.balance.fill_(max(_BALANCES, key=score))
 
     def content(self, views: Views) -> Tensor:
-        placed: Tensor = self.split(torch.zeros_like(views.total), views.total)
-        return placed
+        vectors: Tensor = self.split(torch.zeros_like(views.total), views.total)
+        return vectors
 
     def integrate(
         self, ids: Tensor, structure: Tensor, views: Views, seed: int | None = None
     ) -> tuple[Tensor, Tensor]:
-        """An entity with no content learns that half too."""
-        own = take(structure, views.places)[:, _STRUCTURE]
-        content = structure[:, _CONTENT].index_copy(0, views.places, views.total)
-        return self.split(structure[:, _STRUCTURE], content), own
+        """An entity with no content takes both halves from its structural vector."""
+        structural_view = gather_rows(structure, views.positions)[:, _STRUCTURE]
+        content = structure[:, _CONTENT].index_copy(0, views.positions, views.total)
+        return self.split(structure[:, _STRUCTURE], content), structural_view
 
-    def rankers(self) -> list[tuple[slice, float]]:
-        on_content = _CONTENT_SHARPNESS / float(self.split.balance)
-        return [(_STRUCTURE, self.model.sharpness), (_CONTENT, on_content)]
+    def scored_columns(self, logit_scale: float) -> list[tuple[slice, float]]:
+        content_scale = _CONTENT_LOGIT_SCALE / float(self.split.balance)
+        return [(_STRUCTURE, logit_scale), (_CONTENT, content_scale)]
 
-    def own_rows_for(self, ids: Tensor, wanted: Tensor, features: Mapping[str, Features]) -> Tensor:
-        """Content goes on setting its half."""
-        return wanted
+    def structure_for(
+        self, ids: Tensor, target: Tensor, features: Mapping[str, Features]
+    ) -> Tensor:
+        """Return `target` itself, since an entity with content ignores that half of it."""
+        return target
 
 
-class _Halves(nn.Module):
-    balance: Tensor  # the content half's length, which validation sets
+class _Interleave(nn.Module):
+    balance: Tensor  # the length of the content half, chosen on the validation split
 
     def __init__(self) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The one similarity that is no matrix product, fused: Numba on the CPU, Triton on a GPU."""
+"""Computes pairwise L1 distances in fused kernels, with Numba on a CPU and Triton on a GPU."""
 
 from typing import Any
 
@@ -9,9 +9,10 @@ from torch import Tensor
 def summed_distances(
     queries: Tensor, keys: Tensor, parts: int = 1, signs: Tensor | None = None
 ) -> Tensor:
-    """Σ_j signs[j] · |q_j - k_j| for every pair: [G, B, d] and [G, C, d] give [G, B, C].
+    """Return Σ_j signs[j] · |q_j - k_j| for every pair, as [G, B, C].
 
-    With `parts=2`, q_j is the complex number q[j] + i·q[j + d/2].
+    The queries are [G, B, d] and the keys [G, C, d]. With `parts=2`, q_j is the complex number q[j]
+    + i·q[j + d/2].
     """
     if signs is None:
         signs = queries.new_ones(queries.shape[-1] // parts)
@@ -20,7 +21,7 @@ def summed_distances(
 
 
 def backend_for(tensor: Tensor) -> Any:
-    """A module with `forward(queries, keys, signs)` and `backward(..., gradient)`."""
+    """Return the module whose `forward` and `backward` suit the tensor's device."""
     if tensor.is_cuda:
         from medkg.embeddings.kernels import gpu
 

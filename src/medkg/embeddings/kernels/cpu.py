@@ -1,4 +1,4 @@
-"""Summed distances in Numba. Each thread takes a share of the queries."""
+"""Computes summed distances with Numba. Each thread takes a share of the queries."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +11,7 @@ from torch import Tensor
 
 from medkg.embeddings.data.triples import Floats
 
-_TILE = 32  # keys that stay in the first-level cache while every query passes them
+_TILE = 32  # this many keys fit the first-level cache
 _ZERO, _TINY = np.float32(0), np.float32(1e-18)
 
 
@@ -83,7 +83,7 @@ def backward(
 
 
 def _share(queries: Tensor, work: Callable[[int, int, slice], None]) -> None:
-    """Plain threads, as Numba's own pool would fight with torch's for the cores."""
+    """This uses plain threads, as Numba's own pool would compete with torch's for the cores."""
     threads = torch.get_num_threads()
     size = -(-queries.shape[1] // threads)
 

@@ -1,4 +1,4 @@
-"""Summed distances in Triton. Each program owns a tile of its output, so none needs atomics."""
+"""Computes summed distances with Triton. Each program owns a tile, so none needs atomics."""
 
 import torch
 import triton
@@ -10,7 +10,7 @@ _TILE = 16
 
 @triton.jit
 def _difference(left, right, rows, columns, js, B, C, W, PARTS: tl.constexpr, part: tl.constexpr):
-    """One part of left[rows, js] - right[columns, js], as [rows, columns, js]."""
+    """Return one part of left[rows, js] - right[columns, js], as [rows, columns, js]."""
     offsets, inside = part * W + js[None, :], js[None, :] < W
     a = tl.load(left + rows[:, None] * W * PARTS + offsets, inside & (rows[:, None] < B), 0.0)
     b = tl.load(
@@ -42,7 +42,7 @@ def _forward(queries, keys, signs, out, B, C, W, PARTS: tl.constexpr, TILE: tl.c
 
 @triton.jit
 def _backward(left, right, signs, gradient, out, B, C, W, PARTS: tl.constexpr, TILE: tl.constexpr):
-    """The gradient for `left`. A distance is symmetric, so swapping sides gives the other."""
+    """Compute the gradient for `left`. Swapping the sides gives the gradient for `right`."""
     block = tl.program_id(2).to(tl.int64)
     rows = tl.program_id(0).to(tl.int64) * TILE + tl.arange(0, TILE)
     js = tl.program_id(1) * TILE + tl.arange(0, TILE)
@@ -66,11 +66,11 @@ def _backward(left, right, signs, gradient, out, B, C, W, PARTS: tl.constexpr, T
         if PARTS == 2:
             imaginary += tl.sum(slopes * y, 1)
     sign = tl.load(signs + js, js < W, 0.0)[None, :]
-    places = out + (block * B + rows[:, None]) * W * PARTS + js[None, :]
+    positions = out + (block * B + rows[:, None]) * W * PARTS + js[None, :]
     written = (rows[:, None] < B) & (js[None, :] < W)
-    tl.store(places, real * sign, written)
+    tl.store(positions, real * sign, written)
     if PARTS == 2:
-        tl.store(places + W, imaginary * sign, written)
+        tl.store(positions + W, imaginary * sign, written)
 
 
 def forward(queries: Tensor, keys: Tensor, signs: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
-"""Every query against every key: [G, B, d] and [G, C, d] give [G, B, C].
+"""Compares every query with every key, so that [G, B, d] and [G, C, d] give [G, B, C].
 
-None builds a B x C x d tensor. While gradients are on, matrix products run in the device's fast
-type; scores for ranking are float32 throughout.
+No function builds a B x C x d tensor. In training, matrix products run in the device's fast type.
+Scores for ranking are float32 throughout.
 """
 
 from typing import Any
@@ -12,7 +12,7 @@ from torch import Tensor
 from medkg.embeddings.devices import fast_dtype
 from medkg.embeddings.kernels import summed_distances
 
-_SMALLEST_SQUARE = (
+_MIN_SQUARED_DISTANCE = (
     1e-3  # rounding can leave a close pair at or below zero, where the slope blows up
 )
 
@@ -23,7 +23,7 @@ def dot(queries: Tensor, keys: Tensor) -> Tensor:
 
 
 def distance(queries: Tensor, keys: Tensor, norm: int, parts: int = 1) -> Tensor:
-    """The L1 or L2 distance. With `parts=2` the halves are real and imaginary parts."""
+    """Return the L1 or L2 distances. With `parts=2`, the halves are real and imaginary parts."""
     if norm == 1:
         return summed_distances(queries, keys, parts)
     if torch.is_grad_enabled():
@@ -33,21 +33,21 @@ def distance(queries: Tensor, keys: Tensor, norm: int, parts: int = 1) -> Tensor
 
 
 def _squares(products: Tensor, queries: Tensor, keys: Tensor) -> Tensor:
-    """|q - k|² = |q|² + |k|² - 2 q·k, written over `products`."""
+    """Overwrite `products` with |q - k|² = |q|² + |k|² - 2 q·k."""
     key_squares = torch.linalg.vector_norm(keys, dim=-1).square_().unsqueeze(-2)
     query_squares = torch.linalg.vector_norm(queries, dim=-1, keepdim=True).square_()
     return torch.add(key_squares, products, alpha=-2, out=products).add_(query_squares)
 
 
 class _Euclidean(torch.autograd.Function):
-    """Autograd would take twice as many passes over the B x C matrix."""
+    """A hand-written backward pass halves autograd's passes over the B x C matrix."""
 
     @staticmethod
     def forward(ctx: Any, queries: Tensor, keys: Tensor) -> Tensor:
         dtype = fast_dtype(queries.device)
         fast_queries, fast_keys = queries.to(dtype), keys.to(dtype)
         squares = _squares((fast_queries @ fast_keys.mT).float(), queries, keys)
-        distances = squares.clamp_min_(_SMALLEST_SQUARE).sqrt_()
+        distances = squares.clamp_min_(_MIN_SQUARED_DISTANCE).sqrt_()
         ctx.save_for_backward(queries, keys, fast_queries, fast_keys, distances)
         return distances
 

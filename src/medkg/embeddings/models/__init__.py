@@ -1,32 +1,18 @@
-"""The scoring models, by the names in `recipe.MODELS`."""
+"""Each module here defines one scoring model, and has the name that `recipe.MODELS` lists."""
+
+from importlib import import_module
 
 from medkg.embeddings.models.base import Model
-from medkg.embeddings.models.complex import ComplEx
-from medkg.embeddings.models.distmult import DistMult
-from medkg.embeddings.models.ermlp import ERMLP
-from medkg.embeddings.models.nodepiece import NodePiece
-from medkg.embeddings.models.pairre import PairRE
-from medkg.embeddings.models.quate import QuatE
-from medkg.embeddings.models.rotate import RotatE
-from medkg.embeddings.models.simple import SimplE
-from medkg.embeddings.models.transd import TransD
-from medkg.embeddings.models.transe import TransE
-from medkg.embeddings.models.transh import TransH
-from medkg.embeddings.models.transr import TransR
+from medkg.embeddings.recipe import MODELS
 
 __all__ = ["MODEL_CLASSES", "Model"]
 
-MODEL_CLASSES: dict[str, type[Model]] = {
-    "complex": ComplEx,
-    "distmult": DistMult,
-    "ermlp": ERMLP,
-    "nodepiece": NodePiece,
-    "pairre": PairRE,
-    "quate": QuatE,
-    "rotate": RotatE,
-    "simple": SimplE,
-    "transd": TransD,
-    "transe": TransE,
-    "transh": TransH,
-    "transr": TransR,
-}
+
+def _model_class(name: str) -> type[Model]:
+    members = vars(import_module(f"{__name__}.{name}"))
+    (found,) = (value for key, value in members.items() if key.lower() == name)
+    assert isinstance(found, type) and issubclass(found, Model)
+    return found
+
+
+MODEL_CLASSES = {name: _model_class(name) for name in MODELS}

@@ -1,4 +1,4 @@
-"""A model is a query transform and a similarity, so one trainer and one ranker serve them all."""
+"""Defines a scoring model as a query transform and a similarity, so that one trainer serves all."""
 
 from typing import ClassVar
 
@@ -7,24 +7,24 @@ from torch import Tensor, nn
 
 from medkg.embeddings.kernels.similarities import distance, dot
 from medkg.embeddings.recipe import Recipe
-from medkg.embeddings.sparse_embedding import Table
+from medkg.embeddings.sparse_embedding import SparseEmbedding
 
 
 class Model(nn.Module):
-    """score(h, r, t) = sign · compare(query(h, r), key(t, r)).
+    """A model scores a triple as sign · compare(query(h, r), key(t, r)).
 
-    Entities are [G, n, d]. Relations are rows of `self.relations`, [G, B, w] or [G, 1, w].
-    Relation r + R is the inverse of r.
+    A batch has G blocks. Entities are [G, n, d], and relations are rows of `self.relations`, as [G,
+    B, w] or [G, 1, w]. With R relations, relation r + R is the inverse of r.
     """
 
     sign: ClassVar[int] = 1
-    keyed: bool = False  # `key` needs the relation, so a block holds just one
-    sharpness: ClassVar[float] = 1.0  # multiplies scores in the softmax
+    relation_specific_keys: bool = False  # if so, each block holds one relation
+    logit_scale: ClassVar[float] = 1.0  # multiplies scores in the softmax
     learning_rate: ClassVar[float] = 0.3
-    relation_rate: ClassVar[float] = 1.0
-    by_entry: ClassVar[bool] = True  # an Adagrad rate for each number of an entity's row
+    relation_lr_scale: ClassVar[float] = 1.0
+    elementwise: ClassVar[bool] = True  # Adagrad adapts to each element of an entity's row
     regularization: ClassVar[float] = 0.065
-    spread: ClassVar[float] = 0.1  # of the initial values
+    init_std: ClassVar[float] = 0.1
 
     def __init__(self, relation_count: int, recipe: Recipe) -> None:
         super().__init__()
@@ -33,27 +33,29 @@ class Model(nn.Module):
             recipe.dimension,
             recipe.norm,
         )
-        self.tied = not recipe.reciprocal
-        rows = relation_count if self.tied else 2 * relation_count
-        self.relations = Table(self.initial_relations(rows), self.relation_rate, by_entry=True)
+        self.tied_inverses = not recipe.reciprocal
+        rows = relation_count if self.tied_inverses else 2 * relation_count
+        self.relations = SparseEmbedding(
+            self.initial_relations(rows), self.relation_lr_scale, elementwise=True
+        )
 
     @property
     def fused(self) -> bool:
-        """Whether `compare` is the fused kernel, where a pair costs far more than in a product."""
+        """Whether `compare` uses the fused distance kernel, which is far slower than a product."""
         return False
 
     @property
-    def ranks_relations(self) -> bool:
-        """Whether it also learns which relation joins two entities, by `relation_query`."""
+    def predicts_relations(self) -> bool:
+        """Whether training adds a relation prediction loss, through `relation_query`."""
         return False
 
     def initial_relations(self, count: int) -> Tensor:
-        return torch.randn(count, self.dimension) * self.spread
+        return torch.randn(count, self.dimension) * self.init_std
 
     def relation_rows(self, ids: Tensor) -> Tensor:
-        if not self.tied:
-            return self.relations.repeated(ids)
-        rows = self.relations.repeated(ids % self.relation_count)
+        if not self.tied_inverses:
+            return self.relations.lookup(ids)
+        rows = self.relations.lookup(ids % self.relation_count)
         return torch.where((ids < self.relation_count).unsqueeze(-1), rows, self.invert(rows))
 
     def invert(self, relations: Tensor) -> Tensor:
@@ -64,7 +66,7 @@ class Model(nn.Module):
         raise NotImplementedError
 
     def relation_query(self, entities: Tensor, answers: Tensor) -> Tensor:
-        """The vector whose product with a relation's row is the triple's score."""
+        """Return the vector whose dot product with a relation's row is the triple's score."""
         raise NotImplementedError
 
     def key(self, entities: Tensor, relations: Tensor) -> Tensor:
@@ -74,7 +76,7 @@ class Model(nn.Module):
         return dot(queries, keys)
 
     def entity_penalty(self, entities: Tensor) -> Tensor:
-        """One value for each row: N3, the cubes of its numbers' sizes."""
+        """Return each row's N3 penalty, which is the sum of its cubed absolute values."""
         return entities.abs().pow(3).sum(-1)
 
     def relation_penalty(self, relations: Tensor) -> Tensor:
@@ -82,14 +84,14 @@ class Model(nn.Module):
 
 
 class DistanceModel(Model):
-    """score = -|query - key|, in the recipe's norm."""
+    """A distance model scores a triple as -|query - key|, in the recipe's norm."""
 
     sign = -1
-    sharpness = 6.0
+    logit_scale = 6.0
     learning_rate = 0.15
-    by_entry = False  # a distance gains nothing by it
+    elementwise = False  # distance models gain nothing from it
     regularization = 0.2
-    spread = 0.05
+    init_std = 0.05
     parts: ClassVar[int] = 1  # 2 where the numbers are complex
 
     @property
@@ -107,7 +109,7 @@ class DistanceModel(Model):
 
 
 def complex_product(entities: Tensor, real: Tensor, imaginary: Tensor) -> Tensor:
-    """Rows hold their real parts, then their imaginary parts."""
+    """Multiply complex vectors, whose rows hold the real parts and then the imaginary ones."""
     x, y = entities.chunk(2, -1)
     return torch.cat([x * real - y * imaginary, x * imaginary + y * real], -1)
 

@@ -1,3 +1,5 @@
+"""Implements the ComplEx scoring model."""
+
 import torch
 from torch import Tensor
 
@@ -7,11 +9,11 @@ _MANY_RELATIONS = 32
 
 
 class ComplEx(Model):
-    """Re Σ h ∘ r ∘ conj(t) (Trouillon et al. 2016), with N3 (Lacroix et al. 2018)."""
+    """The score is Re Σ h ∘ r ∘ conj(t) (Trouillon et al. 2016), with N3 (Lacroix et al. 2018)."""
 
     @property
-    def ranks_relations(self) -> bool:
-        """After Chen et al. 2021. Among a dozen relations it only costs time."""
+    def predicts_relations(self) -> bool:
+        """The loss of Chen et al. 2021 helps only where there are many relations."""
         return self.relation_count >= _MANY_RELATIONS
 
     def invert(self, relations: Tensor) -> Tensor:

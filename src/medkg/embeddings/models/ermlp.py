@@ -1,3 +1,5 @@
+"""Implements the ER-MLP scoring model."""
+
 import torch
 from torch import Tensor, nn
 
@@ -8,19 +10,21 @@ from medkg.embeddings.recipe import Recipe
 
 
 class ERMLP(Model):
-    """w · relu(W [h; r; t] + b) (Dong et al. 2014).
+    """The score is w · relu(W [h; r; t] + b) (Dong et al. 2014).
 
     The hidden layer is q + k, from the query and the tail. As relu(x) = (x + |x|) / 2, the score
     is two linear terms and a signed L1 distance, which the fused kernel computes.
     """
 
-    sharpness = 3.0
+    logit_scale = 3.0
     learning_rate = 0.1
     regularization = 0.01
 
     def __init__(self, relation_count: int, recipe: Recipe) -> None:
         super().__init__(relation_count, recipe)
-        self.keyed = self.tied  # candidates then enter the layer as heads or as tails
+        self.relation_specific_keys = (
+            self.tied_inverses
+        )  # candidates then enter the layer as heads or as tails
         size = self.dimension
         self.from_query = nn.Parameter(torch.randn(size, 2 * size) * size**-0.5)
         self.from_tail = nn.Parameter(torch.randn(size, size) * size**-0.5)
@@ -33,9 +37,9 @@ class ERMLP(Model):
 
     def relation_rows(self, ids: Tensor) -> Tensor:
         """With no reciprocal relations, one more column is 1 where the query asks for a head."""
-        if not self.tied:
+        if not self.tied_inverses:
             return super().relation_rows(ids)
-        rows = self.relations.repeated(ids % self.relation_count)
+        rows = self.relations.lookup(ids % self.relation_count)
         return torch.cat([rows, (ids >= self.relation_count).unsqueeze(-1)], -1)
 
     def relation_penalty(self, relations: Tensor) -> Tensor:
@@ -52,7 +56,7 @@ class ERMLP(Model):
     def _project(
         self, entities: Tensor, relations: Tensor, usual: Tensor, inverse: Tensor
     ) -> Tensor:
-        if not self.tied:
+        if not self.tied_inverses:
             return dot(entities, usual)
         return dot(entities, usual).lerp(dot(entities, inverse), relations[..., -1:])
 

@@ -1,3 +1,5 @@
+"""Implements NodePiece, which builds entities' vectors from a small vocabulary of tokens."""
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -5,44 +7,46 @@ from torch.nn.functional import embedding_bag
 
 from medkg.embeddings.data.triples import AnswerIndex, Ints
 from medkg.embeddings.models.distmult import DistMult
-from medkg.embeddings.sparse_embedding import Table
+from medkg.embeddings.sparse_embedding import SparseEmbedding
 
 ANCHOR_TOKENS, RELATION_TOKENS = 20, 12
-_MOST_ANCHORS = 20_000
-_FARTHEST_HOPS = 12
+_MAX_ANCHORS = 20_000
+_MAX_HOPS = 12
 
 
 class NodePiece(DistMult):
-    """DistMult on entities that are spelled in `Tokens` (Galkin et al. 2022)."""
+    """NodePiece is DistMult on entities that are tokenized by `NodePieceEmbedding` (Galkin et al.
+    2022).
+    """
 
     regularization = 0.002
-    sharpness = 4.0
+    logit_scale = 4.0
     learning_rate = 0.1
 
 
-class Tokens(nn.Module):
+class NodePieceEmbedding(nn.Module):
     """An entity is the mean of the vectors of its near anchors and of the relations around it."""
 
     tokens: Tensor
 
     def __init__(self, entity_count: int, relation_count: int, dimension: int) -> None:
         super().__init__()
-        self.anchor_count = min(max(entity_count // 10, ANCHOR_TOKENS), _MOST_ANCHORS)
+        self.anchor_count = min(max(entity_count // 10, ANCHOR_TOKENS), _MAX_ANCHORS)
         self.padding = self.anchor_count + 2 * relation_count
-        self.table = Table(torch.randn(self.padding + 1, dimension) * 0.5)
+        self.table = SparseEmbedding(torch.randn(self.padding + 1, dimension) * 0.5)
         shape = (entity_count, ANCHOR_TOKENS + RELATION_TOKENS)
         self.register_buffer("tokens", torch.full(shape, self.padding, dtype=torch.int32))
 
     def forward(self, ids: Tensor) -> Tensor:
-        distinct, places = self.tokens[ids].long().unique(return_inverse=True)
-        return embedding_bag(places, self.table(distinct), mode="mean")
+        distinct, positions = self.tokens[ids].long().unique(return_inverse=True)
+        return embedding_bag(positions, self.table(distinct), mode="mean")
 
-    def spell(self, index: AnswerIndex) -> None:
+    def tokenize(self, index: AnswerIndex) -> None:
         spelled = np.concatenate([self._anchors(index), self._relations(index)], axis=1)
         self.tokens.copy_(torch.from_numpy(spelled))
 
     def _anchors(self, index: AnswerIndex) -> Ints:
-        """The best-connected entities are dealt into groups; each group gives its nearest."""
+        """Group the best-connected entities, and find each entity's nearest in each group."""
         from medkg.embeddings.data.dgl_backend import dgl
 
         count = self.anchor_count
@@ -50,12 +54,13 @@ class Tokens(nn.Module):
         graph = dgl.graph((heads, torch.from_numpy(index.answers)), num_nodes=index.entity_count)
         graph = dgl.add_self_loop(graph)  # DGL gives 0 to a node that gets no message
         anchors = graph.in_degrees().argsort(descending=True, stable=True)[:count]
-        # hops * count + anchor: the least is the nearest, and then the rarest and most telling.
-        unreached = float((_FARTHEST_HOPS + 1) * count)
+        # Each value is hops * count + anchor, so the minimum is the nearest anchor, and among
+        # equally near ones the rarest.
+        unreached = float((_MAX_HOPS + 1) * count)
         nearest = torch.full((index.entity_count, ANCHOR_TOKENS), unreached)
         numbers = torch.arange(len(anchors))
         nearest[anchors.flip(0), numbers % ANCHOR_TOKENS] = numbers.float()
-        for _ in range(_FARTHEST_HOPS):
+        for _ in range(_MAX_HOPS):
             nearer = torch.minimum(nearest, dgl.ops.copy_u_min(graph, nearest) + count)
             if torch.equal(nearer, nearest):
                 break

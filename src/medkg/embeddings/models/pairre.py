@@ -1,3 +1,5 @@
+"""Implements the PairRE scoring model."""
+
 import torch
 from torch import Tensor
 
@@ -5,11 +7,11 @@ from medkg.embeddings.models.base import DistanceModel
 
 
 class PairRE(DistanceModel):
-    """-|h ∘ r_H - t ∘ r_T| (Chao et al. 2021). A relation's row is r_H, then r_T."""
+    """The score is -|h ∘ r_H - t ∘ r_T| (Chao et al. 2021). A relation's row is r_H, then r_T."""
 
-    keyed = True
-    sharpness = 8.0
-    relation_rate = 0.15  # quick relations grow, and so undo the penalty on entities
+    relation_specific_keys = True
+    logit_scale = 8.0
+    relation_lr_scale = 0.15  # faster relations would grow and undo the entities' penalty
     regularization = 0.4
 
     def initial_relations(self, count: int) -> Tensor:

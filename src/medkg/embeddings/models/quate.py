@@ -1,3 +1,5 @@
+"""Implements the QuatE scoring model."""
+
 import torch
 from torch import Tensor
 
@@ -5,7 +7,7 @@ from medkg.embeddings.models.base import Model, negate_first
 
 
 class QuatE(Model):
-    """(h ⊗ r / |r|) · t, by the Hamilton product (Zhang et al. 2019).
+    """The score is (h ⊗ r / |r|) · t, by the Hamilton product (Zhang et al. 2019).
 
     A row holds the real parts of its d/4 quaternions, then their i, j and k parts.
     """

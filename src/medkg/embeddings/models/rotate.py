@@ -1,3 +1,5 @@
+"""Implements the RotatE scoring model."""
+
 import math
 
 import torch
@@ -7,14 +9,14 @@ from medkg.embeddings.models.base import DistanceModel, complex_product
 
 
 class RotatE(DistanceModel):
-    """-|h ∘ r - t| on complex vectors, with |r_j| = 1 (Sun et al. 2019).
+    """The score is -|h ∘ r - t| on complex vectors, with |r_j| = 1 (Sun et al. 2019).
 
     A relation's row holds its d/2 angles.
     """
 
     parts = 2
-    relation_rate = 3.0
-    spread = 0.01
+    relation_lr_scale = 3.0
+    init_std = 0.01
 
     def initial_relations(self, count: int) -> Tensor:
         return torch.empty(count, self.dimension // 2).uniform_(-math.pi, math.pi)

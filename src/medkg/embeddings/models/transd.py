@@ -1,3 +1,5 @@
+"""Implements the TransD scoring model."""
+
 import torch
 from torch import Tensor
 
@@ -5,14 +7,16 @@ from medkg.embeddings.models.base import DistanceModel, negate_first, within_uni
 
 
 class TransD(DistanceModel):
-    """-|P(h) + r - P(t)|, P(e) = e + (e_p·e) r_p, kept within the unit ball (Ji et al. 2015).
+    """The score is -|P(h) + r - P(t)| (Ji et al. 2015).
+
+    The projection P(e) = e + (e_p·e) r_p is kept within the unit ball.
 
     An entity's row is e, then e_p; a relation's is r, then r_p.
     """
 
-    keyed = True
-    sharpness = 12.0
-    learning_rate = 0.05  # a longer first step leaves the ball, where nothing pulls it back
+    relation_specific_keys = True
+    logit_scale = 12.0
+    learning_rate = 0.05  # larger steps leave the unit ball, where the gradient vanishes
     regularization = 0.4
 
     def invert(self, relations: Tensor) -> Tensor:

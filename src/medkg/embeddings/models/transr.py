@@ -1,3 +1,5 @@
+"""Implements the TransR scoring model."""
+
 import torch
 from torch import Tensor
 
@@ -6,15 +8,15 @@ from medkg.embeddings.models.base import DistanceModel, negate_first, within_uni
 
 
 class TransR(DistanceModel):
-    """-|P(h) + r - P(t)|, P(e) = M e, kept within the unit ball (Lin et al. 2015).
+    """The score is -|P(h) + r - P(t)|, P(e) = M e, kept within the unit ball (Lin et al. 2015).
 
     A relation's row is r, then A. M = I + A / 4√d, so training starts as TransE does.
     """
 
-    keyed = True
-    sharpness = 12.0
+    relation_specific_keys = True
+    logit_scale = 12.0
     learning_rate = 0.1
-    relation_rate = 0.4
+    relation_lr_scale = 0.4
 
     def initial_relations(self, count: int) -> Tensor:
         return torch.zeros(count, self.dimension * (1 + self.dimension))

@@ -1,4 +1,4 @@
-"""Saving a run in progress, so that the same command picks it up."""
+"""Saves a training in progress, so that the same command can resume it."""
 
 import json
 import time
@@ -32,7 +32,7 @@ def load(path: Path) -> tuple[dict[str, Tensor], Schedule] | None:
 
 
 def discard(path: Path) -> None:
-    """Also drops those of runs that nobody came back to."""
+    """Delete this checkpoint, and any others that have not been resumed for two weeks."""
     path.unlink(missing_ok=True)
     for other in path.parent.glob("*"):
         if other.stat().st_mtime < time.time() - _KEPT_SECONDS:

@@ -1,4 +1,4 @@
-"""Several processes under `torchrun`: each keeps a replica, and they exchange touched rows."""
+"""Lets the processes of `torchrun` train replicas of a model, exchanging only the touched rows."""
 
 import os
 from datetime import timedelta
@@ -31,8 +31,8 @@ def leave() -> None:
     dist.destroy_process_group()
 
 
-def from_first(value: Any) -> Any:
-    """The first process's `value`, in every process."""
+def broadcast(value: Any) -> Any:
+    """Return the first process's `value` in every process."""
     if world_size() == 1:
         return value
     holder = [value]
@@ -40,14 +40,14 @@ def from_first(value: Any) -> Any:
     return holder[0]
 
 
-def summed(tensor: Tensor) -> Tensor:
+def all_reduce_sum(tensor: Tensor) -> Tensor:
     if world_size() > 1:
         dist.all_reduce(tensor)
     return tensor
 
 
-def summed_rows(ids: Tensor, gradients: Tensor) -> tuple[Tensor, Tensor]:
-    """The distinct rows that any process touched, and the sums of their gradients."""
+def all_reduce_rows(ids: Tensor, gradients: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the distinct rows that any process touched, and the sums of their gradients."""
     if world_size() == 1:
         return ids, gradients
     longest = torch.tensor(len(ids), device=ids.device)
@@ -56,9 +56,9 @@ def summed_rows(ids: Tensor, gradients: Tensor) -> tuple[Tensor, Tensor]:
     # Padding repeats a row with no gradient, which adds nothing.
     all_ids = _gathered(torch.cat([ids, ids[:1].expand(missing)]))
     all_gradients = _gathered(pad(gradients, (0, 0, 0, missing)))
-    distinct, places = all_ids.unique(return_inverse=True)
+    distinct, positions = all_ids.unique(return_inverse=True)
     total = gradients.new_zeros(len(distinct), gradients.shape[1])
-    return distinct, total.index_add_(0, places, all_gradients)
+    return distinct, total.index_add_(0, positions, all_gradients)
 
 
 def _gathered(tensor: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The one trainer: every model, on a CPU, a GPU or several processes."""
+"""Trains every model, on a CPU, a GPU or several processes."""
 
 import hashlib
 import math
@@ -13,50 +13,55 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from medkg.embeddings.data.features import Features, has_content
+from medkg.embeddings.data.features import Features, entities_with_features
 from medkg.embeddings.data.triples import AnswerIndex, Ints, both_directions
 from medkg.embeddings.devices import choose_device, free_bytes, repeatable, seeded
 from medkg.embeddings.embedder import Embedder
 from medkg.embeddings.evaluation.ranking import rank_tails, summarize
-from medkg.embeddings.fusions import FUSIONS, with_fusion
+from medkg.embeddings.fusions import choose_fusion
 from medkg.embeddings.models import MODEL_CLASSES
 from medkg.embeddings.recipe import Recipe, RunOptions
 from medkg.embeddings.training import checkpoints, distributed
-from medkg.embeddings.training.batch_size import query_weights, sampler_for
-from medkg.embeddings.training.objective import batch_loss
+from medkg.embeddings.training.batch_size import make_sampler, query_weights
+from medkg.embeddings.training.objective import batch_loss, regularization_weight
 from medkg.embeddings.training.optimizer import Optimizer
 from medkg.embeddings.training.schedule import Schedule
-from medkg.embeddings.training.warm_start import Earlier
+from medkg.embeddings.training.warm_start import WarmStart
 from medkg.errors import TrainingError
 from medkg.progress import Progress, silent
 
-_FEWEST_VALID, _MOST_VALID = 50, 1500
+_MIN_VALID, _MAX_VALID = 50, 1500
 _REPORT_STEPS = 20  # reading the loss makes a GPU wait, so it is not read at each step
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """Distinct (head, relation, tail) rows. Features may go on past `entity_count`."""
+    """The distinct (head, relation, tail) rows to train and validate on, with their features.
+
+    The features may also cover entities beyond `entity_count`, which are not trained.
+    """
 
     entity_count: int
     relation_count: int
     train: Ints
     valid: Ints
     features: Mapping[str, Features] = field(default_factory=dict)
-    learn_valid: bool = False  # once it has set the schedule, phase two trains on it too
-    start: Earlier | None = None  # it must not have been trained on `valid`
+    train_on_valid: bool = False  # phase two then trains on the validation triples too
+    start: WarmStart | None = None  # it must not have been trained on `valid`
     phase_steps: int | None = None  # the length of a phase, if `valid` is too small to set it
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedModel:
+    """The result of a training, still on its device."""
+
     embedder: Embedder
     features: Mapping[str, Features]  # on the embedder's device
     schedule: Schedule
     device: torch.device
 
     def vectors(self, count: int) -> Tensor:
-        vectors = self.embedder.vectors(count, self.features)
+        vectors = self.embedder.representation.vectors(count, self.features)
         if not vectors.isfinite().all():
             raise TrainingError(
                 "training gave vectors that are not finite: lower the learning rate"
@@ -70,16 +75,16 @@ def train(
     options: RunOptions,
     checkpoint_folder: Path | None = None,
     progress: Progress = silent,
-) -> Trained:
-    """With a `checkpoint_folder`, the same call resumes a run that was interrupted."""
-    distributed.from_first((data, recipe, options))
+) -> TrainedModel:
+    """Train a model. With a `checkpoint_folder`, the same call resumes an interrupted training."""
+    distributed.broadcast((data, recipe, options))
     try:
         return Trainer(data, recipe, options, checkpoint_folder).run(progress)
     except torch.OutOfMemoryError as error:
         raise TrainingError("the GPU ran out of memory: lower the dimension, or use cpu") from error
 
 
-def lead_or_assist(command: Callable[[], int]) -> int:
+def run_distributed(command: Callable[[], int]) -> int:
     """Under `torchrun`, the first process runs `command` and the others join its training."""
     distributed.join()
     status = 0
@@ -87,9 +92,9 @@ def lead_or_assist(command: Callable[[], int]) -> int:
         # After a failure the others may be waiting for a gradient: torchrun ends them.
         if status := command():
             return status
-        distributed.from_first(None)
+        distributed.broadcast(None)
     else:
-        while job := distributed.from_first(None):
+        while job := distributed.broadcast(None):
             data, recipe, options = job
             Trainer(data, recipe, options, None).run(silent)
     distributed.leave()
@@ -97,13 +102,17 @@ def lead_or_assist(command: Callable[[], int]) -> int:
 
 
 class Trainer:
+    """Runs the two phases of one training."""
+
     def __init__(
         self, data: TrainingData, recipe: Recipe, options: RunOptions, folder: Path | None
     ) -> None:
         self.started = time.perf_counter()
-        self.validated = len(data.valid) >= _FEWEST_VALID and not recipe.epochs
-        if data.learn_valid and not self.validated:
-            data = replace(data, train=np.concatenate([data.train, data.valid]), learn_valid=False)
+        self.validated = len(data.valid) >= _MIN_VALID and not recipe.epochs
+        if data.train_on_valid and not self.validated:
+            data = replace(
+                data, train=np.concatenate([data.train, data.valid]), train_on_valid=False
+            )
         self.data, self.recipe, self.options = data, recipe, options
         self.device = choose_device(options.device)
         self._check_memory()
@@ -114,44 +123,44 @@ class Trainer:
             if name in recipe.used_modalities and (encoded.rows[: data.entity_count] >= 0).any()
         }
         widths = {name: encoded.vectors.shape[1] for name, encoded in self.features.items()}
-        carrying = has_content(self.features, data.entity_count)
-        self.recipe = recipe = with_fusion(recipe, data.train, carrying)
+        has_features = entities_with_features(self.features, data.entity_count)
+        self.recipe = recipe = choose_fusion(recipe, data.train, has_features)
         with seeded(options.seed):
-            self.embedder = FUSIONS[recipe.fusion].untrained(
-                recipe, data.train, data.relation_count, carrying, widths
+            self.embedder = Embedder.untrained(
+                recipe, data.train, data.relation_count, has_features, widths
             )
         self.embedder.to(self.device)
         self._train_on(data.train)
-        self.embedder.prepare(self.sampler.index, self.features)
+        self.embedder.representation.initialize(self.sampler.index, self.features)
         if data.start:
-            self.embedder.take_over(data.start.embedder, data.start.entities, data.start.relations)
+            self.embedder.warm_start(data.start.embedder, data.start.entities, data.start.relations)
         self.optimizer = Optimizer(self.embedder)
         epoch = self.sampler.steps_per_pass / distributed.world_size()
-        longest = self.embedder.longest_phase(epoch)
+        max_steps = self.embedder.representation.max_phase_steps(epoch)
         self.schedule = Schedule.plan(
-            recipe.epochs, epoch, longest, self.validated, options.time_limit, data.phase_steps
+            recipe.epochs, epoch, max_steps, self.validated, options.time_limit, data.phase_steps
         )
         self.checkpoint = folder and folder / f"{self._fingerprint()}.safetensors"
         self._resume()
 
-    def run(self, progress: Progress) -> Trained:
+    def run(self, progress: Progress) -> TrainedModel:
         with torch.enable_grad(), repeatable(self.device):
             while self.schedule.phase <= 2:
-                if self.schedule.phase == 2 and self.data.learn_valid:
+                if self.schedule.phase == 2 and self.data.train_on_valid:
                     self._train_on(self._train_and_valid)
                 self._run_phase(progress)
-                # After a warm start, the validation facts are only the new ones, which mislead it.
+                # After a warm start, validation has only new facts, which are too few to tune on.
                 if self.validated and self.schedule.phase == 1 and not self.data.start:
-                    self.embedder.tune(self._validate)
+                    self.embedder.representation.tune(self._validate)
                 self.schedule.next_phase()
         if self.checkpoint:
             checkpoints.discard(self.checkpoint)
-        return Trained(self.embedder, self.features, self.schedule, self.device)
+        return TrainedModel(self.embedder, self.features, self.schedule, self.device)
 
     def step(self, rate: float, contrastive: bool) -> Tensor:
-        """One update; returns the loss per query."""
+        """Make one update, and return the loss per query."""
         batch = self.sampler.batch(self.schedule.step, self.device)
-        loss = batch_loss(self.embedder, self.features, batch, contrastive)
+        loss = batch_loss(self.embedder, self.features, batch, self.regularization, contrastive)
         loss.backward()
         self.optimizer.step(rate)
         self.schedule.step += 1
@@ -167,9 +176,9 @@ class Trainer:
                 schedule.record_check(self._validate())
             schedule.seconds = time.perf_counter() - self.started
             if schedule.time_limit:
-                schedule.seconds = distributed.from_first(schedule.seconds)
+                schedule.seconds = distributed.broadcast(schedule.seconds)
             if schedule.step % _REPORT_STEPS == 0 or schedule.completion >= 1:
-                loss = float(distributed.summed(torch.stack(losses).mean()))
+                loss = float(distributed.all_reduce_sum(torch.stack(losses).mean()))
                 if not math.isfinite(loss):
                     raise TrainingError(
                         f"the loss is not finite at step {schedule.step}: lower the learning rate"
@@ -190,26 +199,27 @@ class Trainer:
     @cached_property
     def _validation(self) -> tuple[Ints, AnswerIndex]:
         data = self.data
-        sample = np.random.default_rng(0).permutation(data.valid)[:_MOST_VALID]
+        sample = np.random.default_rng(0).permutation(data.valid)[:_MAX_VALID]
         known = AnswerIndex(self._train_and_valid, data.entity_count, data.relation_count)
         return both_directions(sample, data.relation_count), known
 
     def _validate(self) -> float:
-        """The first process's MRR, so that all decide alike."""
+        """Return the first process's validation MRR, so that all processes decide alike."""
         count = self.data.entity_count
-        vectors = self.embedder.vectors(count, self.features)
+        vectors = self.embedder.representation.vectors(count, self.features)
         ranks = rank_tails(self.embedder.model, vectors, count, *self._validation)
-        return float(distributed.from_first(summarize(ranks)["mrr"]))
+        return float(distributed.broadcast(summarize(ranks)["mrr"]))
 
     def _train_on(self, triples: Ints) -> None:
         index = AnswerIndex(triples, self.data.entity_count, self.data.relation_count)
         weights, seed = query_weights(self.embedder, index), (self.options.seed, distributed.rank())
-        self.sampler = sampler_for(self.embedder, index, weights, seed, self.device)
-        self.embedder.follow(index)
+        self.sampler = make_sampler(self.embedder, index, weights, seed, self.device)
+        self.embedder.representation.set_triples(index)
+        self.regularization = regularization_weight(self.embedder, index)
 
     def _check_memory(self) -> None:
-        by_entry = MODEL_CLASSES[self.recipe.base].by_entry
-        copies = 2 + by_entry if self.recipe.optimizer == "adagrad" else 5
+        elementwise = MODEL_CLASSES[self.recipe.base].elementwise
+        copies = 2 + elementwise if self.recipe.optimizer == "adagrad" else 5
         needed = 4 * copies * self.data.entity_count * self.recipe.dimension
         if needed > free_bytes(self.device):
             raise TrainingError(
@@ -220,7 +230,12 @@ class Trainer:
     def _fingerprint(self) -> str:
         data = self.data
         settings = (self.recipe, self.options, data.entity_count, data.relation_count)
-        context = (data.learn_valid, bool(data.start), distributed.world_size(), version("medkg"))
+        context = (
+            data.train_on_valid,
+            bool(data.start),
+            distributed.world_size(),
+            version("medkg"),
+        )
         digest = hashlib.sha256(repr((settings, context)).encode())
         arrays = [x.numpy() for f in data.features.values() for x in (f.rows, f.vectors)]
         for array in (data.train, data.valid, *arrays):
@@ -228,10 +243,10 @@ class Trainer:
         return digest.hexdigest()[:24]
 
     def _state(self) -> dict[str, Tensor]:
-        return self.embedder.state_dict() | self.optimizer.state()
+        return self.embedder.tensors() | self.optimizer.state()
 
     def _resume(self) -> None:
-        if saved := distributed.from_first(self.checkpoint and checkpoints.load(self.checkpoint)):
+        if saved := distributed.broadcast(self.checkpoint and checkpoints.load(self.checkpoint)):
             tensors, self.schedule = saved
             self.started -= self.schedule.seconds
             for name, tensor in self._state().items():

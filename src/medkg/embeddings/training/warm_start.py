@@ -9,8 +9,8 @@ from medkg.embeddings.embedder import Embedder
 
 
 @dataclass(frozen=True)
-class Earlier:
-    """A trained model, and each present entity's and relation's row in it, or -1."""
+class WarmStart:
+    """A trained model, with the row in it of each present entity and relation, or -1."""
 
     embedder: Embedder
     vectors: Tensor

@@ -1,4 +1,4 @@
-"""Cypher over embeddings, to start from. Each takes an entity's `$id` and a `$space`."""
+"""Lists example Cypher queries over embeddings. Each takes an entity's `$id` and a `$space`."""
 
 _NEAR = """MATCH (s:EmbeddingSpace {name: $space}), (n:Entity {id: $id})
 CALL db.index.vector.queryNodes(s.index, 200, n[s.property]) YIELD node, score

@@ -1,4 +1,4 @@
-"""Facts and vectors as files for other tools."""
+"""Exports facts and vectors as files for other tools."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +17,7 @@ _EACH = "UNWIND $ids AS id MATCH (n:Entity {id: id})"
 
 
 def export_triples(database: Database, path: Path, progress: Progress) -> int:
-    """A TSV has no header, as PyKEEN expects."""
+    """Write every fact and return their number. A TSV has no header, as PyKEEN expects."""
     schema = pa.schema([(name, pa.string()) for name in ("head", "relation", "tail")])
     query = f"""{_EACH} MATCH (n)-[r]->(t:Entity) WHERE t.id IS :: STRING NOT NULL
         RETURN collect(id), collect(type(r)), collect(t.id)"""
@@ -29,6 +29,7 @@ def export_triples(database: Database, path: Path, progress: Progress) -> int:
 
 
 def export_vectors(database: Database, space: Space, path: Path, progress: Progress) -> int:
+    """Write each entity's id, name, kind and vector, and return their number."""
     texts = [(name, pa.string()) for name in ("id", "name", "kind")]
     schema = pa.schema([*texts, ("vector", pa.list_(pa.float32(), space.dimension))])
     name = space.index

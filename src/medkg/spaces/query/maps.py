@@ -1,4 +1,4 @@
-"""A space in two dimensions: t-SNE of some landmarks, and every other point among its nearest."""
+"""Projects a space to two dimensions, by t-SNE on landmarks and interpolation for the rest."""
 
 import hashlib
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from medkg.io.files import replacing
 from medkg.progress import Progress
 from medkg.spaces.store.registry import Space
 
-MOST_POINTS, _LANDMARKS, _NEAREST = 20_000, 2000, 4
+MAX_POINTS, _LANDMARKS, _NEAREST = 20_000, 2000, 4
 _KINDS = f"""
 MATCH (n:Entity) WHERE n[$property] IS NOT NULL AND NOT n:Value RETURN {KIND_OF_N}, collect(n.id)
 """
@@ -30,22 +30,25 @@ Floats = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Map:
+    """The two-dimensional positions of a space's entities."""
+
     points: pd.DataFrame
-    landmarks: Floats  # the unit vectors of its first points
+    landmarks: Floats  # the unit vectors of the first points, which t-SNE laid out
 
     def place(self, vectors: Floats) -> Floats:
+        """Return the positions of new vectors, as a weighted mean of their nearest landmarks'."""
         cosines = _unit(vectors) @ self.landmarks.T
         count = min(_NEAREST, len(self.landmarks))
         nearest = np.argpartition(-cosines, count - 1, axis=1)[:, :count]
         weights = (1.001 - np.take_along_axis(cosines, nearest, 1)) ** -2
-        places = self.points[["x", "y"]].to_numpy()[nearest]
-        return np.asarray((weights[..., None] * places).sum(1) / weights.sum(1, keepdims=True))
+        positions = self.points[["x", "y"]].to_numpy()[nearest]
+        return np.asarray((weights[..., None] * positions).sum(1) / weights.sum(1, keepdims=True))
 
 
 def map_of(database: Database, space: Space, progress: Progress) -> Map:
-    """Kept in the home until the space serves another run."""
+    """Return the space's map, which is cached in the home until the space serves another run."""
     name = hashlib.sha256(space.name.encode()).hexdigest()[:16]
-    path = database.settings.medkg_home / "maps" / f"{name}_{space.checksum[:16]}.parquet"
+    path = database.settings.medkg_home / "maps" / f"{name}_{space.served.checksum[:16]}.parquet"
     if not path.exists():
         progress("Drawing the map")
         drawn = _draw(database, space)
@@ -61,12 +64,13 @@ def map_of(database: Database, space: Space, progress: Progress) -> Map:
 def _draw(database: Database, space: Space) -> Map:
     from sklearn.manifold import TSNE
 
-    # Every kind is shown, a rare one in full: each is thinned by the root of its size.
+    # Entities are sampled in inverse proportion to the root of their kind's size, so that rare
+    # kinds are shown in full.
     random = np.random.default_rng(0)
     ranked: list[tuple[float, str]] = []
     for _, ids in sorted(map(tuple, database.read(_KINDS, property=space.index))):
         ranked += zip(random.random(len(ids)) * len(ids) ** 0.5, sorted(ids), strict=True)
-    ids = [key for _, key in sorted(ranked)[:MOST_POINTS]]
+    ids = [key for _, key in sorted(ranked)[:MAX_POINTS]]
     ids = [ids[i] for i in random.permutation(len(ids))]
     rows = database.read(_POINTS, ids=ids, property=space.index)
     points = pd.DataFrame([row[:4] for row in rows], columns=_TEXTS).assign(x=0.0, y=0.0)

@@ -1,4 +1,4 @@
-"""Nearest entities, from the Neo4j vector index and exact scans. This module loads no torch."""
+"""Finds nearest entities by the vector index and by exact scans. This module imports no torch."""
 
 from typing import Any
 
@@ -8,11 +8,12 @@ from medkg.database.connection import Database
 from medkg.database.entities import KIND_OF_N, Entity
 from medkg.errors import NotFoundError
 from medkg.graph_schema.kinds import Kind
-from medkg.spaces.selection import PASSES, Selection
+from medkg.spaces.selection import COMPOUND_FILTER, Selection
 from medkg.spaces.store.registry import Space
 
 CANDIDATES = 200  # asking the index for just k would miss some of the true k
-# The index can miss a rare kind's island altogether, so a kind of up to this many is scanned too.
+# The index can miss the whole cluster of a rare kind, so a kind with at most this many entities is
+# scanned too.
 _SMALL_KIND = 3000
 COLUMNS = ["id", "name", "kind", "score"]
 
@@ -39,7 +40,7 @@ def nearest(
     kind: Kind | None,
     compounds: Selection,
 ) -> pd.DataFrame:
-    """`score` is the index's: (1 + cosine) / 2."""
+    """Return the `top` entities nearest to an entity or a vector, scored (1 + cosine) / 2."""
     name, label = space.index, kind or "Entity"
     parameters: dict[str, Any] = {"top": top, "candidates": max(CANDIDATES, 4 * top)}
     parameters |= compounds.filter_parameters
@@ -51,7 +52,7 @@ def nearest(
     else:
         parameters["subject"], start = subject, "WITH $subject AS vector"
     if not compounds.is_whole:
-        wanted += f" AND n:Metabolite AND {PASSES}"
+        wanted += f" AND n:Metabolite AND {COMPOUND_FILTER}"
     own = kind or (subject.kind if isinstance(subject, Entity) else Kind.METABOLITE)
 
     def scan(among: str) -> str:

@@ -1,120 +1,139 @@
-"""Carrying a trained model over to a changed graph, and moving only what the change touched."""
+"""Carries a trained model over to a changed graph, and recomputes only the changed entities."""
 
 import math
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from medkg.embeddings.data.features import Features, has_content
+from medkg.embeddings.data.features import Features, entities_with_features
 from medkg.embeddings.data.triples import AnswerIndex, Ints, Mask
 from medkg.embeddings.devices import seeded
 from medkg.embeddings.embedder import Embedder
-from medkg.embeddings.sparse_embedding import Table
-from medkg.embeddings.training.batch_size import query_weights, sampler_for
-from medkg.embeddings.training.objective import batch_loss
+from medkg.embeddings.fusions.base import Dimensions, Representation
+from medkg.embeddings.models import Model
+from medkg.embeddings.sparse_embedding import SparseEmbedding
+from medkg.embeddings.training.batch_size import make_sampler, query_weights
+from medkg.embeddings.training.objective import batch_loss, regularization_weight
 from medkg.embeddings.training.optimizer import Optimizer
-from medkg.embeddings.training.warm_start import Earlier
+from medkg.embeddings.training.warm_start import WarmStart
 from medkg.progress import Progress
 
 _CPU = torch.device("cpu")
-_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 20, 150, 1500
-_RATE = 0.3  # of a full run's, as the vectors start near their places
-_REPLAY = 0.2  # of the queries, drawn from the whole graph
+_EPOCHS, _MIN_STEPS, _MAX_STEPS = 20, 150, 1500
+_LR_SCALE = 0.3  # lower than a full training's, as the vectors start near their final values
+_REPLAY_SHARE = 0.2  # queries drawn from the whole graph, for each one on a changed entity
 
 
 @torch.no_grad()
 def update(
-    earlier: Earlier,
+    start: WarmStart,
     triples: Ints,
-    linked: int,
-    moved: Mask,
-    carrying: Mask,
+    linked_count: int,
+    changed: Mask,
+    has_features: Mask,
     features: Mapping[str, Features],
     seed: int,
     progress: Progress,
 ) -> tuple[Embedder, Tensor]:
-    """The model and every vector. Only the `moved` entities need `features`, and only they change.
+    """Return the updated model and all vectors, of which only the `changed` entities' differ.
 
-    It runs on the CPU, as its few steps would not repay a GPU's start.
+    Only those entities need `features`. It runs on the CPU, as starting a GPU would take longer.
     """
-    old, index = earlier.embedder, AnswerIndex(triples, linked, len(earlier.relations))
-    carrying = np.where(moved, has_content(features, len(moved)), carrying)
+    old, index = start.embedder, AnswerIndex(triples, linked_count, len(start.relations))
+    has_features = np.where(changed, entities_with_features(features, len(changed)), has_features)
     with seeded(seed):
-        embedder = old.untrained(
-            old.recipe, triples, index.relation_count, carrying[:linked], old.widths
+        embedder = Embedder.untrained(
+            old.recipe,
+            triples,
+            index.relation_count,
+            has_features[:linked_count],
+            old.representation.widths,
         )
-    embedder.take_over(old, earlier.entities, earlier.relations)
-    embedder.follow(index)
-    vectors = earlier.vectors[earlier.entities]
-    rows = np.flatnonzero(moved)
-    vectors[rows] = embedder.vectors(len(moved), features)[rows]
-    # A record's vector is computed from its facts, so it is in place already.
-    if (learning := moved[:linked] & ~embedder.records).any():
-        untrained = (earlier.entities < 0) | (earlier.entities >= old.entity_count)
-        _start_from_neighbours(embedder, vectors, index, learning & untrained[:linked], carrying)
-        _train(_Finished(embedder, vectors[:linked], learning), index, learning, seed, progress)
-        assert isinstance(embedder.structure, Table)
-        ids = torch.from_numpy(np.flatnonzero(learning))
-        embedder.structure.weight[ids] = embedder.own_rows_for(ids, vectors[ids], features)
-        vectors[ids] = embedder.vectors_of(ids, features)
+    embedder.warm_start(old, start.entities, start.relations)
+    representation = embedder.representation
+    representation.set_triples(index)
+    vectors, rows = start.vectors[start.entities], np.flatnonzero(changed)
+    vectors[rows] = representation.vectors(len(changed), features)[rows]
+
+    # An inductive entity's vector is computed from its facts, so it needs no training.
+    if (trainable := changed[:linked_count] & ~representation.is_inductive).any():
+        is_new = (start.entities < 0) | (start.entities >= old.representation.entity_count)
+        is_new = trainable & is_new[:linked_count]
+        _initialize_from_neighbours(embedder.model, vectors, index, is_new, has_features)
+        _fine_tune(embedder, vectors[:linked_count], index, trainable, seed, progress)
+        assert isinstance(representation.structure, SparseEmbedding)
+        ids = torch.from_numpy(np.flatnonzero(trainable))
+        structure = representation.structure_for(ids, vectors[ids], features)
+        representation.structure.weight[ids] = structure
+        vectors[ids] = representation.vectors_of(ids, features)
     return embedder, vectors
 
 
-def _start_from_neighbours(
-    embedder: Embedder, vectors: Tensor, index: AnswerIndex, new: Mask, carrying: Mask
+def _initialize_from_neighbours(
+    model: Model, vectors: Tensor, index: AnswerIndex, is_new: Mask, has_features: Mask
 ) -> None:
-    """The mean of where its neighbours' facts put it, and of where its content does."""
+    """Start each new entity at the mean of its neighbours' predictions and its content's vector."""
     from medkg.embeddings.data.dgl_backend import dgl
 
     queries = np.repeat(np.arange(len(index.keys)), np.diff(index.starts))
-    told = new[index.answers] & ~new[index.entities[queries]]
-    if not told.any():
+    from_old_to_new = is_new[index.answers] & ~is_new[index.entities[queries]]
+    if not from_old_to_new.any():
         return
-    asking, sources = np.unique(queries[told], return_inverse=True)
-    targets, ends = np.unique(index.answers[told], return_inverse=True)
-    guesses, model = vectors[index.entities[asking]], embedder.model
-    if model.sign < 0 and not model.keyed:  # there a query is a point among the entities
-        relations = model.relation_rows(torch.from_numpy(index.relations[asking])[None])
-        guesses = model.query(guesses[None], relations)[0]
-    block = dgl.create_block((torch.from_numpy(sources), torch.from_numpy(ends)))
-    trust = torch.from_numpy(np.where(carrying[targets], 0.5, 1).astype(np.float32))
-    vectors[targets] = vectors[targets].lerp(dgl.ops.copy_u_mean(block, guesses), trust[:, None])
+    used_queries, sources = np.unique(queries[from_old_to_new], return_inverse=True)
+    targets, destinations = np.unique(index.answers[from_old_to_new], return_inverse=True)
+    messages = vectors[index.entities[used_queries]]
+    # In these models, a query is a point in the entities' own space.
+    if model.sign < 0 and not model.relation_specific_keys:
+        relations = model.relation_rows(torch.from_numpy(index.relations[used_queries])[None])
+        messages = model.query(messages[None], relations)[0]
+    block = dgl.create_block((torch.from_numpy(sources), torch.from_numpy(destinations)))
+    weights = torch.from_numpy(np.where(has_features[targets], 0.5, 1).astype(np.float32))
+    vectors[targets] = vectors[targets].lerp(dgl.ops.copy_u_mean(block, messages), weights[:, None])
 
 
-class _Finished(Embedder):
-    """An embedder's vectors as a plain table, scored as it scores them, with all else frozen."""
+class _FusedTable(Representation):
+    """An embedder's fused vectors as a plain lookup table, scored in the same groups of columns."""
 
-    def __init__(self, embedder: Embedder, vectors: Tensor, learning: Mask) -> None:
-        recipe = replace(embedder.recipe, optimizer="adagrad", learning_rate=None)
-        relation_count = embedder.model.relation_count
-        super().__init__(recipe, len(vectors), relation_count, {}, {"structure.weight": vectors})
-        self.model.load_state_dict(embedder.model.state_dict())
-        self.regularization, self._rankers = embedder.regularization, embedder.rankers()
-        self.requires_grad_(False)
-        relations = self.model.relations
-        relations.learning = torch.zeros(len(relations.weight), dtype=torch.bool)
-        self.structure.learning = torch.from_numpy(learning)
+    def __init__(self, embedder: Embedder, vectors: Tensor) -> None:
+        model = embedder.model
+        super().__init__(model, Dimensions(len(vectors), {}), {"structure.weight": vectors})
+        self._scored_columns = embedder.representation.scored_columns(model.logit_scale)
 
-    def rankers(self) -> list[tuple[slice, float]]:
-        return self._rankers
+    def scored_columns(self, logit_scale: float) -> list[tuple[slice, float]]:
+        return self._scored_columns
 
 
-def _train(
-    plain: _Finished, index: AnswerIndex, learning: Mask, seed: int, progress: Progress
+def _fine_tune(
+    embedder: Embedder,
+    vectors: Tensor,
+    index: AnswerIndex,
+    trainable: Mask,
+    seed: int,
+    progress: Progress,
 ) -> None:
-    """Train the `learning` rows in place, on the queries that they ask or answer."""
+    """Train the `trainable` rows of `vectors` in place, with every other weight frozen."""
+    model, table = deepcopy(embedder.model).requires_grad_(False), _FusedTable(embedder, vectors)
+    model.relations.trainable_rows = torch.zeros(len(model.relations.weight), dtype=torch.bool)
+    table.structure.trainable_rows = torch.from_numpy(trainable)
+    plain = Embedder(
+        replace(embedder.recipe, optimizer="adagrad", learning_rate=None), model, table
+    )
+
+    # Queries are drawn by how much they concern a trainable entity, as the subject or an answer.
     counts = np.diff(index.starts)
-    answered = np.add.reduceat(learning[index.answers], index.starts[:-1], dtype=np.int64)
-    touched = np.where(learning[index.entities], 1, answered / counts) * query_weights(plain, index)
-    weights = touched + _REPLAY * touched.sum() * counts / counts.sum() + 1e-9
-    sampler = sampler_for(plain, index, weights, (seed,), _CPU)
-    steps = min(max(math.ceil(_EPOCHS * sampler.steps_per_pass), _FEWEST_STEPS), _MOST_STEPS)
-    optimizer = Optimizer(plain)
+    answers = np.add.reduceat(trainable[index.answers], index.starts[:-1], dtype=np.int64)
+    weights = np.where(trainable[index.entities], 1, answers / counts) * query_weights(plain, index)
+    weights = weights + _REPLAY_SHARE * weights.sum() * counts / counts.sum() + 1e-9
+    sampler = make_sampler(plain, index, weights, (seed,), _CPU)
+    steps = min(max(math.ceil(_EPOCHS * sampler.steps_per_pass), _MIN_STEPS), _MAX_STEPS)
+    optimizer, regularization = Optimizer(plain), regularization_weight(embedder, index)
     with torch.enable_grad():
         for step in range(steps):
             progress("Training what changed", step, steps)
-            batch_loss(plain, {}, sampler.batch(step, _CPU), False).backward()
-            optimizer.step(_RATE * (1 - step / steps))
+            batch = sampler.batch(step, _CPU)
+            batch_loss(plain, {}, batch, regularization, contrastive=False).backward()
+            optimizer.step(_LR_SCALE * (1 - step / steps))

@@ -1,4 +1,4 @@
-"""`medkg refresh`. Finding that nothing has changed loads no torch."""
+"""Runs `medkg refresh`. If nothing has changed, it ends without importing torch."""
 
 from medkg.database.connection import Database
 from medkg.database.lease import Lease, hold_lease
@@ -8,10 +8,10 @@ from medkg.errors import DatabaseError, InputError, NotFoundError, TrainingError
 from medkg.progress import Progress
 from medkg.results import RefreshReport, SpaceRefresh
 from medkg.spaces.refresh.options import RefreshOptions
-from medkg.spaces.snapshot import Pulled, pull
+from medkg.spaces.snapshot import GraphSnapshot, take_snapshot
 from medkg.spaces.store.cleanup import clear_unused_generations
-from medkg.spaces.store.history import recorded
-from medkg.spaces.store.registry import Space, find_space, holders, list_spaces
+from medkg.spaces.store.history import history_entry
+from medkg.spaces.store.registry import Space, entities_with_vector, find_space, list_spaces
 
 _WORST_FIRST = ("failed", "rejected", "retrained", "updated", "unchanged")
 _FAILURES = (DatabaseError, InputError, TrainingError, OSError, MemoryError)
@@ -20,7 +20,7 @@ _FAILURES = (DatabaseError, InputError, TrainingError, OSError, MemoryError)
 def refresh(
     database: Database, name: str | None, options: RefreshOptions, progress: Progress
 ) -> RefreshReport:
-    """Every space, or the one named. One that fails does not stop the others."""
+    """Refresh the named space, or every space. One that fails does not stop the others."""
     with hold_lease(database, "medkg refresh") as lease:
         clear_unused_generations(lease)
         spaces = list_spaces(database).values() if name is None else [find_space(database, name)]
@@ -43,20 +43,22 @@ def _refresh_space(
     progress(f"Comparing the space {space.name!r} with the graph")
     try:
         require_complete(database)
-        usual = Recipe(space.model).used_modalities
-        pulled = pull(database, space.selection, tuple(space.stored.get("modalities", usual)))
+        modalities = space.served.modalities
+        if modalities is None:
+            modalities = list(Recipe(space.model).used_modalities)
+        snapshot = take_snapshot(database, space.selection, tuple(modalities))
     except _FAILURES:
-        with recorded(lease, space.name, "refresh"):
+        with history_entry(lease, space.name, "refresh"):
             raise
-    if not options.full and _is_current(database, space, pulled):
+    if not options.full and _is_current(database, space, snapshot):
         return SpaceRefresh(space.name, "unchanged", space.run)
-    with recorded(lease, space.name, "refresh") as entry:
+    with history_entry(lease, space.name, "refresh") as entry:
         from medkg.spaces.refresh.reembedding import reembed
 
-        return reembed(lease, space, pulled, options, entry, progress)
+        return reembed(lease, space, snapshot, options, entry, progress)
 
 
-def _is_current(database: Database, space: Space, pulled: Pulled) -> bool:
-    """An entity that was deleted and made again is the same, but for its missing vector."""
-    same = pulled.fingerprint == space.stored.get("fingerprint")
-    return same and len(holders(database, space.index)) == space.stored["entities"]
+def _is_current(database: Database, space: Space, snapshot: GraphSnapshot) -> bool:
+    """Also count the vectors, as an entity that was deleted and created again has lost its own."""
+    same = snapshot.fingerprint == space.served.fingerprint
+    return same and len(entities_with_vector(database, space.index)) == space.served.entity_count

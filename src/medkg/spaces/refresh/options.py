@@ -7,7 +7,7 @@ from medkg.embeddings.recipe import RunOptions
 
 @dataclass(frozen=True)
 class RefreshOptions:
-    """A seed or time limit that is None is the served run's."""
+    """The options of a refresh. A seed or time limit that is None is the served run's."""
 
     full: bool = False
     force: bool = False
@@ -17,7 +17,7 @@ class RefreshOptions:
 
     def __post_init__(self) -> None:
         RunOptions(self.seed or 0, self.time_limit)
-        if self.device != "auto":  # a missing one is an error even when there is nothing to do
+        if self.device != "auto":  # a missing device is an error even if nothing has changed
             from medkg.embeddings.devices import choose_device
 
             choose_device(self.device)

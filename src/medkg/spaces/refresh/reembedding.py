@@ -1,9 +1,8 @@
-"""Bringing one changed space up to date: in place where that is sound, and else in full."""
+"""Brings one changed space up to date, by an incremental update or by a full retraining."""
 
 import json
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
@@ -18,83 +17,92 @@ from medkg.errors import TrainingError
 from medkg.io.images import ImageStore
 from medkg.progress import Progress
 from medkg.results import SpaceRefresh
-from medkg.spaces.refresh.diff import Changes, compare
-from medkg.spaces.refresh.gate import drift, judge
+from medkg.spaces.refresh.diff import GraphDiff, diff_graph
+from medkg.spaces.refresh.gate import compare_runs, drift
 from medkg.spaces.refresh.incremental import update
 from medkg.spaces.refresh.options import RefreshOptions
-from medkg.spaces.snapshot import Pulled
-from medkg.spaces.store.history import described
+from medkg.spaces.snapshot import GraphSnapshot
+from medkg.spaces.store.history import HistoryEntry
+from medkg.spaces.store.manifest import TrainingSummary
 from medkg.spaces.store.publish import publish, publish_in_place
 from medkg.spaces.store.registry import Space
 from medkg.spaces.store.runs import Run
-from medkg.spaces.training import Learned, keep, learn
+from medkg.spaces.store.saving import save_run
+from medkg.spaces.training import TrainingResult, gate_metrics, train_in_full
 
-MOST_CHANGE = 0.2  # since the last full run
+MAX_CHANGED_SHARE = 0.2  # more change than this since the last full training calls for another
 
 
 def reembed(
     lease: Lease,
     space: Space,
-    pulled: Pulled,
+    snapshot: GraphSnapshot,
     options: RefreshOptions,
-    entry: dict[str, Any],
+    entry: HistoryEntry,
     progress: Progress,
 ) -> SpaceRefresh:
-    """`entry` is filled in for the history."""
+    """Train a new run, publish it unless it is worse, and fill in the history's `entry`."""
     run = Run(lease.database.settings.medkg_home, space)
-    stored = run.manifest["options"]
-    seed = stored["seed"] if options.seed is None else options.seed
-    settings = RunOptions(seed, options.time_limit or stored["time_limit"], options.device)
-    job = _Job(run, pulled, compare(run, pulled), settings, choose_device(options.device), progress)
-    changes, subgraph = job.changes, pulled.subgraph
-    reason = "it was asked for" if options.full else job.why_in_full()
-    learned = job.in_full() if reason else job.in_place()
-    verdict = judge(changes, subgraph.triples, pulled.linked, learned)
-    if verdict.worse and not reason:
-        reason, learned = "an update in place was worse", job.in_full()
-        verdict = judge(changes, subgraph.triples, pulled.linked, learned)
-    served, outcome = space.run, "retrained" if reason else "updated"
-    if verdict.worse and not options.force:
+    earlier = run.manifest.options
+    seed = earlier.seed if options.seed is None else options.seed
+    settings = RunOptions(seed, options.time_limit or earlier.time_limit, options.device)
+    diff, ids = diff_graph(run, snapshot), snapshot.subgraph.ids
+    job = _Job(run, snapshot, diff, settings, choose_device(options.device), progress)
+
+    reason = "it was asked for" if options.full else job.reason_to_retrain()
+    result = job.retrain() if reason else job.update()
+    gate = compare_runs(diff, snapshot, result)
+    if gate.is_worse and not reason:
+        reason, result = "an update in place was worse", job.retrain()
+        gate = compare_runs(diff, snapshot, result)
+
+    outcome = "retrained" if reason else "updated"
+    if gate.is_worse and not options.force:
         outcome = "rejected"
-        reason = f"the MRR of {verdict.facts:,} held-out facts fell by more than noise"
+        reason = f"the MRR of {gate.fact_count:,} held-out facts fell by more than noise"
     else:
-        facts, vectors = keep(lease, space.selection, pulled, learned), learned.vectors.numpy()
+        pointer, vectors = (
+            save_run(lease, space.selection, snapshot, result),
+            result.vectors.numpy(),
+        )
         if reason:
-            publish(lease, space.name, subgraph.ids, vectors, facts, progress)
+            publish(lease, space.name, space.selection, ids, vectors, pointer, progress)
         else:
             progress("Writing vectors")
-            publish_in_place(lease, space, subgraph.ids, vectors, changes.moved, facts)
-        served = entry["run"] = facts["run"]
-    result = SpaceRefresh(
+            pointer = replace(pointer, index=space.index)
+            publish_in_place(lease, space, ids, vectors, diff.to_recompute, pointer)
+        entry.run = pointer.run
+
+    entry.describe_training(run.recipe, result.summary, snapshot.fingerprint)
+    entry.outcome, entry.reason, entry.changes = outcome, reason, json.dumps(diff.counts)
+    entry.mrr, entry.previous_mrr = gate.new_mrr, gate.old_mrr
+    entry.drift = drift(diff, result.vectors)
+    return SpaceRefresh(
         space.name,
         outcome,
-        served,
+        entry.run or space.run,
         reason,
-        changes.counts,
-        mrr=verdict.after,
-        previous_mrr=verdict.before,
-        drift=drift(changes, learned.vectors),
+        diff.counts,
+        mrr=gate.new_mrr,
+        previous_mrr=gate.old_mrr,
+        drift=entry.drift,
     )
-    entry |= described(run.recipe, learned.notes, pulled.fingerprint)
-    entry |= {
-        key: vars(result)[key] for key in ("outcome", "reason", "mrr", "previous_mrr", "drift")
-    }
-    entry["changes"] = json.dumps(changes.counts)
-    return result
 
 
 @dataclass(frozen=True)
 class _Job:
+    """The two ways to get from the served run to one that fits the snapshot."""
+
     run: Run
-    pulled: Pulled
-    changes: Changes
+    snapshot: GraphSnapshot
+    diff: GraphDiff
     options: RunOptions
     device: torch.device
     progress: Progress
 
     @property
     def changed_share(self) -> float:
-        return float(self.run.manifest.get("changed_share", 0) + self.changes.share)
+        return self.run.manifest.changed_share + self.diff.changed_share
 
     @cached_property
     def splits(self) -> tuple[Ints, Ints, Ints]:
@@ -102,86 +110,88 @@ class _Job:
 
         The run would seem to get worse as it forgot such facts, and so stop training too early.
         """
-        training, valid, gate = self.pulled.subgraph.split()
-        if not len(self.run.triples):
+        training, valid, gate = self.snapshot.subgraph.split()
+        if not self.run.manifest.has_triples:
             return training, valid, gate
         seen_valid, seen_gate = (
-            np.isin(self.changes.keys(facts), self.changes.trained) for facts in (valid, gate)
+            np.isin(self.diff.keys(facts), self.diff.trained_keys) for facts in (valid, gate)
         )
         training = np.concatenate([training, valid[seen_valid], gate[seen_gate]])
         return training, valid[~seen_valid], gate[~seen_gate]
 
-    def why_in_full(self) -> str | None:
-        learned = self.run.embedder.widths
-        if not len(self.run.triples):
+    def reason_to_retrain(self) -> str | None:
+        """Say why an incremental update would not be sound, or return None if it would."""
+        manifest, to_recompute = self.run.manifest, self.diff.to_recompute
+        if not manifest.has_triples:
             return "the run is of format 1, which kept no facts to compare with"
-        if self.run.manifest["format_version"] < 4 and self.run.manifest["changed_share"]:
+        if manifest.has_uncounted_changes:
             return "the run is of an earlier format, whose updates did not count small changes"
-        if self.changed_share > MOST_CHANGE:
-            return f"over {MOST_CHANGE:.0%} of the graph has changed since the last full run"
-        if (self.changes.earlier.relations < 0).any():
+        if self.changed_share > MAX_CHANGED_SHARE:
+            return f"over {MAX_CHANGED_SHARE:.0%} of the graph has changed since the last full run"
+        if (self.diff.start.relations < 0).any():
             return "the graph has a new relation"
-        for modality, column in self.pulled.contents.items():
-            if modality not in learned and any(np.array(column, object)[self.changes.moved]):
+        for modality, column in self.snapshot.contents.items():
+            if modality not in manifest.widths and any(np.array(column, object)[to_recompute]):
                 return f"the graph has its first {modality}"
-        return (
-            "NodePiece's anchors move with the graph"
-            if self.run.recipe.base == "nodepiece"
-            else None
-        )
+        if self.run.recipe.base == "nodepiece":
+            return "NodePiece's anchors move with the graph"
+        return None
 
-    def in_full(self) -> Learned:
-        """From the served weights, so that the vectors stay roughly where they were.
+    def retrain(self) -> TrainingResult:
+        """Train in full from the served weights, so that vectors stay roughly where they were.
 
-        A run of format 1 does not tell which held-out facts it has seen, so it starts afresh.
+        A run with no saved triples may have seen the held-out facts, so its weights are not used.
         """
-        run, encoded = self.run, self._encoded(self.pulled.contents)
-        earlier = self.changes.earlier if len(run.triples) else None
-        return learn(
-            self.pulled,
+        run, manifest = self.run, self.run.manifest
+        return train_in_full(
+            self.snapshot,
             self.splits,
-            encoded,
+            self._encode(self.snapshot.contents),
             run.recipe,
             self.options,
             run.home,
             self.progress,
-            earlier,
-            run.manifest.get("phase_steps"),
+            self.diff.start if manifest.has_triples else None,
+            manifest.phase_steps,
         )
 
-    def in_place(self) -> Learned:
-        pulled, moved, manifest = self.pulled, self.changes.moved, self.run.manifest
-        columns = {
-            name: np.array(pulled.contents[name], object) for name in self.run.embedder.widths
-        }
-        wanted = {name: list(np.where(moved, column, "")) for name, column in columns.items()}
-        found = self._encoded(wanted).features
+    def update(self) -> TrainingResult:
+        """Compute only the changed entities' vectors again, and encode only their content."""
+        snapshot, changed, manifest = self.snapshot, self.diff.to_recompute, self.run.manifest
+        columns = {name: np.array(snapshot.contents[name], object) for name in manifest.widths}
+        contents = {name: list(np.where(changed, column, "")) for name, column in columns.items()}
+        encoded = self._encode(contents).features
         features = {
-            name: found.get(name) or Features(torch.full(moved.shape, -1), torch.zeros(1, width))
-            for name, width in self.run.embedder.widths.items()
+            name: encoded.get(name)
+            or Features(torch.full(changed.shape, -1), torch.zeros(1, width))
+            for name, width in manifest.widths.items()
         }
-        carrying = np.any([np.zeros_like(moved), *(c.astype(bool) for c in columns.values())], 0)
+        has_content = [np.zeros_like(changed), *(cells.astype(bool) for cells in columns.values())]
         training, valid, gate = self.splits
         embedder, vectors = update(
-            self.changes.earlier,
+            self.diff.start,
             np.concatenate([training, valid]),
-            pulled.linked,
-            moved,
-            carrying,
+            snapshot.linked_count,
+            changed,
+            np.any(has_content, 0),
             features,
             self.options.seed,
             self.progress,
         )
         if not vectors.isfinite().all():
             raise TrainingError("the update gave vectors that are not finite: refresh with --full")
-        notes = {key: manifest.get(key) for key in ("options", "encoders", "phase_steps")}
-        notes["changed_share"] = self.changed_share
-        learned = Learned.scored(pulled, embedder, vectors, gate, notes)
-        return replace(learned, pending=self.changes.pending)
+        summary = TrainingSummary(
+            options=manifest.options,
+            encoders=manifest.encoders,
+            metrics=gate_metrics(snapshot, embedder, vectors, gate),
+            changed_share=self.changed_share,
+            phase_steps=manifest.phase_steps,
+        )
+        return TrainingResult(embedder, vectors, gate, self.diff.pending_changes, summary)
 
-    def _encoded(self, contents: Contents) -> Encoded:
+    def _encode(self, contents: Contents) -> Encoded:
         run = self.run
-        locate, revisions = ImageStore(run.home).path, run.manifest["encoders"]
+        locate, revisions = ImageStore(run.home).path, run.manifest.encoders
         return encode_contents(
             contents, run.recipe, self.device, run.home, locate, self.progress, revisions
         )

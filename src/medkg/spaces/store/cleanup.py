@@ -1,4 +1,4 @@
-"""Deleting the runs, vectors and indexes that no space serves any longer."""
+"""Deletes the runs, vectors and indexes that no space serves any longer."""
 
 import shutil
 import time
@@ -6,7 +6,7 @@ import time
 from medkg.database.connection import Database
 from medkg.database.lease import Lease
 from medkg.graph_schema import EMBEDDING_PREFIX
-from medkg.spaces.store.registry import find_space, generation_name, holders, is_run_id
+from medkg.spaces.store.registry import entities_with_vector, find_space, generation_name, is_run_id
 
 _REGISTER = """
 MATCH (s:MedkgSchema)
@@ -28,6 +28,7 @@ _PATIENCE_SECONDS = 5
 
 
 def drop_space(lease: Lease, name: str) -> None:
+    """Delete a space with its history, vectors, indexes and runs."""
     find_space(lease.database, name)
     lease.write("MATCH (s:EmbeddingSpace {name: $name}) DETACH DELETE s", name=name)
     lease.write("MATCH (r:MedkgRun {space: $name}) DELETE r", name=name)
@@ -51,7 +52,7 @@ def register_runs_of_restore(lease: Lease, incoming: set[str]) -> None:
 
 
 def clear_unused_generations(lease: Lease) -> None:
-    """While a query that began before now still runs, it is left for the next job."""
+    """Delete the unused ones, unless a running query may still read them."""
     database = lease.database
     if database.server and (listed := database.server.restored_runs_file).exists():
         runs = set(listed.read_text(encoding="utf-8").split())
@@ -65,7 +66,7 @@ def clear_unused_generations(lease: Lease) -> None:
     if indexes.intersection(unused) and not _queries_end(database):
         return
     for name in unused:
-        run, ids = name.removeprefix(EMBEDDING_PREFIX), holders(database, name)
+        run, ids = name.removeprefix(EMBEDDING_PREFIX), entities_with_vector(database, name)
         if name in indexes:
             lease.alter(f"DROP INDEX {name} IF EXISTS")
         for start in range(0, len(ids), 10_000):

@@ -1,12 +1,12 @@
-"""`(:MedkgRun)` nodes: what each `embed`, `refresh` and rollback did to a space."""
+"""Keeps a `(:MedkgRun)` node for each embed, refresh and rollback of a space."""
 
 import json
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -15,13 +15,16 @@ from medkg.database.lease import Lease
 from medkg.embeddings.recipe import Recipe
 from medkg.errors import MedkgError
 
-KEPT = 500  # of each space
+if TYPE_CHECKING:
+    from medkg.spaces.store.manifest import TrainingSummary
+
+KEPT = 500  # the number of entries that each space keeps
 COLUMNS = [
     *("started", "space", "command", "outcome", "seconds", "mrr", "previous_mrr", "drift"),
     *("reason", "run", "fingerprint", "changes", "settings", "losses"),
 ]
-_MOST_LOSSES = 200
-# It counts as interrupted until it says otherwise, as a killed job says nothing.
+_MAX_LOSSES = 200
+# An entry starts as interrupted, since a job that is killed cannot update it.
 _BEGIN = """
 CREATE (:MedkgRun {id: $id, space: $space, command: $command, started: datetime(),
                    outcome: 'interrupted', holder: $holder})
@@ -38,36 +41,48 @@ ORDER BY r.started DESC
 """
 
 
+@dataclass
+class HistoryEntry:
+    """What one job did to a space. The fields are properties of its `(:MedkgRun)` node."""
+
+    outcome: str = "interrupted"
+    run: str | None = None  # the run that it published
+    reason: str | None = None
+    mrr: float | None = None
+    previous_mrr: float | None = None
+    drift: float | None = None
+    fingerprint: str | None = None
+    changes: str | None = None  # as JSON
+    settings: str | None = None  # as JSON
+    losses: list[float] | None = None
+
+    def describe_training(
+        self, recipe: Recipe, summary: "TrainingSummary", fingerprint: str
+    ) -> None:
+        losses = summary.schedule.losses if summary.schedule else []
+        self.settings = json.dumps(asdict(recipe) | asdict(summary.options))
+        self.fingerprint, self.mrr = fingerprint, summary.metrics.get("mrr")
+        self.losses = losses[:: len(losses) // _MAX_LOSSES + 1]
+
+
 @contextmanager
-def recorded(lease: Lease, space: str, command: str) -> Iterator[dict[str, Any]]:
-    """The block fills in the entry. An error is recorded as a failure, and passed on."""
-    key, started = uuid.uuid4().hex, time.perf_counter()
+def history_entry(lease: Lease, space: str, command: str) -> Iterator[HistoryEntry]:
+    """Give the block an entry to fill in. An error is saved as a failure, and raised again."""
+    key, started, entry = uuid.uuid4().hex, time.perf_counter(), HistoryEntry()
     lease.write(_BEGIN, id=key, space=space, command=command, holder=lease.token, kept=KEPT)
-    entry: dict[str, Any] = {}
     try:
         yield entry
     except Exception as error:
-        entry |= {"outcome": "failed", "reason": str(error) or type(error).__name__}
+        entry.outcome, entry.reason = "failed", str(error) or type(error).__name__
         raise
     finally:
-        with suppress(MedkgError):  # the server may be the failure
-            lease.write(
-                _END, id=key, entry=entry | {"seconds": round(time.perf_counter() - started, 1)}
-            )
-
-
-def described(recipe: Recipe, notes: dict[str, Any], fingerprint: str) -> dict[str, Any]:
-    losses = notes.get("schedule", {}).get("losses", [])
-    return {
-        "settings": json.dumps(asdict(recipe) | notes["options"]),
-        "fingerprint": fingerprint,
-        "mrr": notes["metrics"].get("mrr"),
-        "losses": losses[:: len(losses) // _MOST_LOSSES + 1],
-    }
+        seconds = round(time.perf_counter() - started, 1)
+        with suppress(MedkgError):  # the failure may be the server's
+            lease.write(_END, id=key, entry=asdict(entry) | {"seconds": seconds})
 
 
 def list_history(database: Database, space: str | None) -> pd.DataFrame:
-    """The newest first."""
+    """Return the history of one space or of all, the newest first."""
     entries = [
         entry | {name: json.loads(entry[name]) for name in {"changes", "settings"} & entry.keys()}
         for (entry,) in database.read(_LIST, space=space)

@@ -1,4 +1,4 @@
-"""Making a run's vectors the ones that a space serves, so that no reader sees two runs mixed."""
+"""Makes a space serve a run's vectors, in such a way that no reader sees two runs mixed."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -11,14 +11,16 @@ from medkg.database.connection import Database, Transaction
 from medkg.database.lease import Lease
 from medkg.database.schema import server_version
 from medkg.progress import Progress
+from medkg.spaces.selection import Selection
 from medkg.spaces.store.cleanup import clear_unused_generations
-from medkg.spaces.store.registry import Space, generation_name, holders, list_spaces
-
-# What a space says of the run that it serves, and so what a rollback puts back.
-_POINTER = (
-    *("run", "checksum", "model", "modalities", "entities", "facts", "fingerprint", "mrr"),
-    *("property", "index", "metric", "dimension"),
+from medkg.spaces.store.registry import (
+    RunPointer,
+    Space,
+    entities_with_vector,
+    generation_name,
+    list_spaces,
 )
+
 _BATCH_NUMBERS = 250_000
 _WRITE = """
 UNWIND range(0, size($ids) - 1) AS i MATCH (n:Entity {id: $ids[i]})
@@ -26,8 +28,9 @@ CALL db.create.setNodeVectorProperty(n, $property, $vectors[i])
 """
 _POINT = """
 MERGE (s:EmbeddingSpace {name: $name})
-WITH s, coalesce(s.generation, 0) + CASE WHEN s.index = $facts.index THEN 0 ELSE 1 END AS generation
-SET s += $facts, s.generation = generation, s.published = datetime()
+WITH s, coalesce(s.generation, 0)
+    + CASE WHEN s.index = $properties.index THEN 0 ELSE 1 END AS generation
+SET s += $properties, s.generation = generation, s.published = datetime()
 """
 
 Vectors = NDArray[np.float32]
@@ -36,13 +39,14 @@ Vectors = NDArray[np.float32]
 def publish(
     lease: Lease,
     space: str,
+    selection: Selection,
     ids: list[str],
     vectors: Vectors,
-    facts: dict[str, Any],
+    pointer: RunPointer,
     progress: Progress,
 ) -> None:
-    """As a new generation. Readers see the old one until this is whole."""
-    name, dimension = generation_name(facts["run"]), vectors.shape[1]
+    """Publish the vectors as a new generation. Readers see the old one until it is complete."""
+    name, dimension = generation_name(pointer.index), pointer.dimension
     batches = _batches(np.arange(len(ids)), vectors)
 
     def write(rows: NDArray[np.int64]) -> None:
@@ -60,8 +64,8 @@ def publish(
         options={"indexConfig": _index_config(lease.database, dimension)},
     )
     lease.database.await_index(name)
-    facts = facts | {"property": name, "index": name, "metric": "cosine", "dimension": dimension}
-    lease.write(_POINT, name=space, facts=_after(list_spaces(lease.database).get(space), facts))
+    properties = _properties(list_spaces(lease.database).get(space), pointer)
+    lease.write(_POINT, name=space, properties=properties | {"selection": selection.to_json()})
     progress("Clearing old generations")
     clear_unused_generations(lease)
 
@@ -72,35 +76,41 @@ def publish_in_place(
     ids: list[str],
     vectors: Vectors,
     changed: NDArray[np.bool_],
-    facts: dict[str, Any],
+    pointer: RunPointer,
 ) -> None:
-    """Into the generation that `facts` names, or the served one, in one transaction.
+    """Write the `changed` vectors into the generation of `pointer`, in one transaction.
 
-    Besides the `changed` rows, it mends entities that lack their vector or should have none.
+    It also adds the vectors that are missing, and removes those of entities that should have none.
     """
-    facts = {"index": space.index} | facts
-    name = generation_name(facts["index"])
-    holding, placed = set(holders(lease.database, name)), np.asarray(vectors.any(1))
+    name = generation_name(pointer.index)
+    holding, has_vector = (
+        set(entities_with_vector(lease.database, name)),
+        np.asarray(vectors.any(1)),
+    )
     rows = np.flatnonzero(changed | np.array([key not in holding for key in ids]))
-    dropped = sorted(holding - {key for key, has in zip(ids, placed, strict=True) if has})
+    dropped = sorted(holding - {key for key, has in zip(ids, has_vector, strict=True) if has})
 
     def work(tx: Transaction) -> None:
         for batch in _batches(rows, vectors):
             tx.run(_WRITE, _rows(ids, vectors, batch), property=name).consume()
         tx.run(f"UNWIND $ids AS id MATCH (n:Entity {{id: id}}) REMOVE n.{name}", ids=dropped)
-        tx.run(_POINT, name=space.name, facts=_after(space, facts))
+        tx.run(_POINT, name=space.name, properties=_properties(space, pointer))
 
     lease.writing(work)
     clear_unused_generations(lease)
 
 
-def _after(served: Space | None, facts: dict[str, Any]) -> dict[str, Any]:
-    """`facts`, with what must be kept of the run that they replace."""
-    if served is None:
-        return facts
-    previous = json.dumps({name: served.stored.get(name) for name in _POINTER})
-    retired = {} if facts["index"] == served.index else {"previous_index": served.index}
-    return facts | {"previous": previous, "previous_run": served.run} | retired
+def _properties(space: Space | None, pointer: RunPointer) -> dict[str, Any]:
+    """Return the node properties that serve `pointer` and remember the run that it replaces."""
+    properties = pointer.to_properties()
+    if space:
+        properties |= {
+            "previous": json.dumps(space.served.to_properties()),
+            "previous_run": space.run,
+        }
+        if pointer.index != space.index:
+            properties["previous_index"] = space.index
+    return properties
 
 
 def _batches(rows: NDArray[np.int64], vectors: Vectors) -> list[NDArray[np.int64]]:
@@ -114,7 +124,7 @@ def _rows(ids: list[str], vectors: Vectors, rows: NDArray[np.int64]) -> dict[str
 
 
 def _index_config(database: Database, dimension: int) -> dict[str, Any]:
-    """Neo4j's defaults, quantized and sparsely linked, miss too many true neighbours."""
+    """Return denser, unquantized settings, as Neo4j's defaults miss too many neighbours."""
     with database.session() as session:
         renamed = server_version(session) >= (2026, 6)
     exact = (

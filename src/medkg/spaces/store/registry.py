@@ -1,7 +1,9 @@
-"""The `(:EmbeddingSpace)` nodes."""
+"""Reads the `(:EmbeddingSpace)` nodes, each of which points at the run that a space serves."""
 
+import json
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from typing import Any
 
 from medkg.database.connection import Database
@@ -13,25 +15,62 @@ _RUN_ID = re.compile(r"\d{8}_\d{6}_[0-9a-f]{8}")
 
 
 @dataclass(frozen=True)
-class Space:
-    name: str
+class RunPointer:
+    """What a space's node says about the run that it serves. A rollback restores all of it."""
+
     run: str
-    checksum: str
+    checksum: str  # of the run's manifest
+    model: str
+    entity_count: int
+    fact_count: int
+    index: str  # the name of both the vector index and the node property
+    dimension: int
+    mrr: float | None = None
+    modalities: list[str] | None = None  # schema 1 had neither these nor a fingerprint
+    fingerprint: str | None = None
+
+    def to_properties(self) -> dict[str, Any]:
+        properties = {_PROPERTY_NAMES.get(name, name): value for name, value in vars(self).items()}
+        return properties | {"property": self.index, "metric": "cosine"}
+
+    @classmethod
+    def from_properties(cls, properties: Mapping[str, Any]) -> "RunPointer":
+        values: dict[str, Any] = {
+            field.name: properties.get(_PROPERTY_NAMES.get(field.name, field.name))
+            for field in fields(cls)
+        }
+        return cls(**values)
+
+
+_PROPERTY_NAMES = {"entity_count": "entities", "fact_count": "facts"}
+
+
+@dataclass(frozen=True)
+class Space:
+    """A named set of published vectors, which covers a selection of the graph."""
+
+    name: str
     selection: Selection
-    stored: dict[str, Any]
+    served: RunPointer
+    previous: RunPointer | None
+    generation: int
 
     @property
-    def dimension(self) -> int:
-        return int(self.stored["dimension"])
+    def run(self) -> str:
+        return self.served.run
 
     @property
     def model(self) -> str:
-        return str(self.stored["model"])
+        return self.served.model
+
+    @property
+    def dimension(self) -> int:
+        return self.served.dimension
 
     @property
     def index(self) -> str:
-        """Also the node property. It names the full run that began this generation."""
-        return generation_name(self.stored["index"])
+        """The name of the vector index and of the node property, safe to put into Cypher."""
+        return generation_name(self.served.index)
 
 
 def is_run_id(text: str) -> bool:
@@ -39,7 +78,10 @@ def is_run_id(text: str) -> bool:
 
 
 def generation_name(run: str) -> str:
-    """Of the node property and of its index. It goes into Cypher, so its form is checked."""
+    """Return the name of the property and the index of the generation that a full run began.
+
+    The name goes into the text of Cypher queries, so its form is checked.
+    """
     run = run.removeprefix(EMBEDDING_PREFIX)
     if not is_run_id(run):
         raise InputError(f"{run!r} is not the id of a run")
@@ -48,10 +90,18 @@ def generation_name(run: str) -> str:
 
 def list_spaces(database: Database) -> dict[str, Space]:
     rows = database.read("MATCH (s:EmbeddingSpace) RETURN properties(s) ORDER BY s.name")
-    return {
-        s["name"]: Space(s["name"], s["run"], s["checksum"], Selection.from_json(s["selection"]), s)
-        for (s,) in rows
-    }
+    return {properties["name"]: _space(properties) for (properties,) in rows}
+
+
+def _space(properties: Mapping[str, Any]) -> Space:
+    previous = properties.get("previous")
+    return Space(
+        properties["name"],
+        Selection.from_json(properties["selection"]),
+        RunPointer.from_properties(properties),
+        RunPointer.from_properties(json.loads(previous)) if previous else None,
+        properties["generation"],
+    )
 
 
 def find_space(database: Database, name: str) -> Space:
@@ -63,7 +113,7 @@ def find_space(database: Database, name: str) -> Space:
 
 
 def claim_name(database: Database, name: str | None, selection: Selection) -> tuple[str, Selection]:
-    """The space to publish to, and what it covers. A named space keeps its selection."""
+    """Return the space's name and selection. An existing space keeps its own selection."""
     name = selection.default_name if name is None else name
     if not name.strip() or len(name) > 100:
         raise InputError("a space's name must have 1 to 100 characters")
@@ -75,7 +125,7 @@ def claim_name(database: Database, name: str | None, selection: Selection) -> tu
     return name, covered
 
 
-def holders(database: Database, name: str) -> list[str]:
-    """The entities that have a vector of this generation."""
+def entities_with_vector(database: Database, name: str) -> list[str]:
+    """Return the ids of the entities that have a vector of the generation of that name."""
     query = f"MATCH (n:Entity) WHERE n.{name} IS NOT NULL RETURN collect(n.id)"
     return list(database.read(query)[0][0])

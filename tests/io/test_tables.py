@@ -92,7 +92,7 @@ def test_what_csv_writes_reads_back(tmp_path, rows, separator):
         (b"a\tb\nc\td\n", "2 column"),
         (b'a,r,b\nc,r,"d\n', "line 2: broken quoting"),
         (b"a\tr\tb\x00\n", "line 1: holds a control character"),
-        ("é\tr\tb\n".encode("latin-1"), "not UTF-8"),
+        ("глюкоза\tr\tb\n".encode("cp1251"), "line 1: not UTF-8.*another code page"),
         (
             b"drug,effect,illness\na,r,b\nc,r,b\n",
             "line 1: cannot tell whether this row is a header",

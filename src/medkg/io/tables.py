@@ -1,7 +1,6 @@
 """The one reader of tables as people save them, and the writer of exported ones."""
 
 import csv
-import gzip
 import re
 import unicodedata
 import zlib
@@ -10,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,8 +17,8 @@ import pyarrow.parquet as pq
 
 from medkg.errors import InputError
 from medkg.io.files import replacing
+from medkg.io.text_files import MAX_LINE_CHARACTERS, TextFile
 
-MAX_LINE_CHARACTERS = 16_000_000
 LIST_SEPARATOR = "|"
 _SEPARATORS = "\t,;#|"
 _SAMPLE_ROWS = 200
@@ -54,18 +53,27 @@ class TextTable:
         return f"{self.path}, {unit} {self.lines[row].as_py()}"
 
 
-def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> TextTable:
-    """Read Parquet, a workbook, or UTF-8 text separated by tabs, `,;#` or `|`, gzipped or not.
+def read_table(
+    path: Path, is_header: Callable[[list[str]], bool], text_file: TextFile | None = None
+) -> TextTable:
+    """Read Parquet, a workbook, or text separated by tabs, commas, `;`, `#` or `|`.
 
-    The header is the first row near the top that `is_header` accepts, if any.
+    Text may be gzipped, and in UTF-8, UTF-16 with a byte order mark, or Windows-1252. The header
+    is the first row near the top that `is_header` accepts, if any. A caller that reads `path`
+    more than once passes its `text_file`, so that the encoding is not detected again.
     """
     try:
         if workbook := _WORKBOOK.fullmatch(path.name):
             table = _read_sheet(path.with_name(workbook[1]), workbook[2], is_header)
+        elif _is_parquet(path):
+            table = _read_parquet(path)
         else:
-            table = _read_parquet(path) if _is_parquet(path) else _read_text(path, is_header)
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text: save it as CSV or TSV in UTF-8") from error
+            table = _read_text(text_file or TextFile(path), is_header)
+    except UnicodeError as error:
+        raise InputError(
+            f"{path}: not UTF-8, UTF-16 or Windows-1252 text throughout: "
+            "save it as CSV or TSV in UTF-8"
+        ) from error
     except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
         raise InputError(f"{path}: cannot be read: {_reason(error)}") from error
     if not len(table.lines):
@@ -77,10 +85,11 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> TextTable:
     return table
 
 
-def first_lines(path: Path) -> list[str]:
-    """Return the start of a text file. Whatever is wrong with it is left for `read_table`."""
-    with suppress(OSError, EOFError, zlib.error, UnicodeDecodeError), _open(path) as file:
-        return file.read(1 << 14).splitlines()
+def first_lines(file: TextFile) -> list[str]:
+    """Return the first lines of a table that is text. Any fault is left for `read_table`."""
+    if not (_is_parquet(file.path) or _WORKBOOK.fullmatch(file.path.name)):
+        with suppress(OSError, EOFError, zlib.error, UnicodeError):
+            return file.first_lines()
     return []
 
 
@@ -112,17 +121,19 @@ def _read_parquet(path: Path) -> TextTable:
     return TextTable(path, names, columns, pa.chunked_array([pa.arange(1, len(table) + 1)]))
 
 
-def _read_text(path: Path, is_header: Callable[[list[str]], bool]) -> TextTable:
-    with _open(path) as file:
-        sample = list(islice(filter(str.strip, _lines(path, file)), _SAMPLE_ROWS))
+def _read_text(file: TextFile, is_header: Callable[[list[str]], bool]) -> TextTable:
+    with file.lines() as lines:
+        sample = list(islice(filter(str.strip, lines), _SAMPLE_ROWS))
+    # CleverCSV is not used: it picks `;` for tab-separated lipid names, and finds no separator
+    # in SLAKE's `#` files.
     separator = max(_SEPARATORS, key=lambda candidate: _fit(sample, candidate, is_header))
     try:
-        return _parse(path, separator, csv.QUOTE_MINIMAL, is_header)
+        return _parse(file, separator, csv.QUOTE_MINIMAL, is_header)
     except InputError:
         if separator in ",;":
             raise
     # Programs that write tabs often quote nothing, so that a quote is part of its cell.
-    return _parse(path, separator, csv.QUOTE_NONE, is_header)
+    return _parse(file, separator, csv.QUOTE_NONE, is_header)
 
 
 def _fit(
@@ -139,22 +150,9 @@ def _fit(
     return has_header, max(map(widths.count, set(widths)), default=0)
 
 
-def _open(path: Path) -> TextIO:
-    if path.suffix.lower() == ".gz":
-        return gzip.open(path, "rt", encoding="utf-8-sig", newline="")
-    return path.open(encoding="utf-8-sig", newline="")
-
-
-def _lines(path: Path, file: TextIO) -> Iterator[str]:
-    while line := file.readline(MAX_LINE_CHARACTERS):
-        if len(line) == MAX_LINE_CHARACTERS:
-            raise InputError(f"{path}: a line is over the limit of {len(line):,} characters")
-        yield line
-
-
-def _rows(path: Path, file: TextIO, separator: str, quoting: Any) -> Iterator[Row]:
+def _rows(path: Path, lines: Iterator[str], separator: str, quoting: Any) -> Iterator[Row]:
     reader = csv.reader(
-        _lines(path, file), delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
+        lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
     )
     line = 1
     try:
@@ -185,10 +183,10 @@ def _find_header(
 
 
 def _parse(
-    path: Path, separator: str, quoting: Any, is_header: Callable[[list[str]], bool]
+    file: TextFile, separator: str, quoting: Any, is_header: Callable[[list[str]], bool]
 ) -> TextTable:
-    with _open(path) as file:
-        return _from_rows(path, _rows(path, file, separator, quoting), is_header)
+    with file.lines() as lines:
+        return _from_rows(file.path, _rows(file.path, lines, separator, quoting), is_header)
 
 
 def _read_sheet(path: Path, name: str | None, is_header: Callable[[list[str]], bool]) -> TextTable:

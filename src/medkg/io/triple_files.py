@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from medkg.errors import InputError
 from medkg.io.tables import TextTable, first_lines, read_table, without_formula_guard
 from medkg.io.text import name_key
+from medkg.io.text_files import TextFile
 from medkg.io.triple_columns import (
     ROLES,
     Roles,
@@ -69,11 +70,22 @@ def read_triples(
     """
     if columns and (len(columns) != 3 or len(set(columns)) != 3):
         raise InputError("columns must name three different ones: the head, relation and tail")
-    if any(map(_RDF.match, first_lines(path))):
+    file = TextFile(path)
+    if any(map(_RDF.match, first_lines(file))):
         raise InputError(
             f"{path}: this is RDF (N-Triples or Turtle), which medkg does not read: convert it "
             "to a table of head, relation and tail"
         )
+    return _read_triples(file, header, columns, training, head_words)
+
+
+def _read_triples(
+    file: TextFile,
+    header: bool | None,
+    columns: Sequence[str],
+    training: Columns | None,
+    head_words: Sequence[str],
+) -> Columns:
     wanted = {name.lower() for name in columns if not name.isdecimal()}
 
     def names_columns(cells: list[str]) -> bool:
@@ -83,7 +95,7 @@ def read_triples(
             return is_header(cells, head_words)
         return header and sum(map(bool, cells)) >= 3
 
-    table = read_table(path, names_columns)
+    table = read_table(file.path, names_columns, file)
     if header is None and table.header is None and not training and _may_be_header(table):
         raise InputError(
             f"{table.place(0)}: cannot tell whether this row is a header, as none of its cells "
@@ -97,7 +109,7 @@ def read_triples(
     guessed = header is None and not wanted and table.header
     if guessed and pc.index(triples["relation"], guessed[roles["relation"]]).as_py() >= 0:
         # That row was a fact, whose relation has a name such as "property".
-        return read_triples(path, header=False, columns=columns, training=training)
+        return _read_triples(file, False, columns, training, head_words)
     _check_id_types(triples)
     return _without_negated(triples)
 

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import neo4j
@@ -12,7 +12,7 @@ import psutil
 from neo4j import exceptions
 
 from medkg.database import schema
-from medkg.database.server import DATABASE, USERNAME, LocalServer, is_alive
+from medkg.database.server import DATABASE, USERNAME, LocalServer, ServerStatus, is_alive
 from medkg.errors import DatabaseError
 from medkg.progress import Progress, silent
 from medkg.settings import Settings
@@ -39,9 +39,14 @@ class Database:
 
     def address(self) -> tuple[str, tuple[str, str] | None, str]:
         """The URI, credentials and database name of a running server."""
-        if self.server:
-            uri = self.server.start(self._progress).uri
-            return str(uri), (USERNAME, self.server.password), DATABASE
+        return self._address_of(self._start_local_server())
+
+    def _start_local_server(self) -> ServerStatus | None:
+        return self.server.start(self._progress) if self.server else None
+
+    def _address_of(self, status: ServerStatus | None) -> tuple[str, tuple[str, str] | None, str]:
+        if self.server and status:
+            return str(status.uri), (USERNAME, self.server.password), DATABASE
         own, password = self.settings, self.settings.neo4j_password
         auth = (own.neo4j_username, password.get_secret_value()) if password else None
         return str(own.neo4j_uri), auth, own.neo4j_database
@@ -135,8 +140,12 @@ class Database:
                 driver.close()
 
     def _connect(self) -> neo4j.Driver:
-        uri, auth, self._name = self.address()
-        self._dialled = self.server.process() if self.server else None
+        status = self._start_local_server()
+        uri, auth, self._name = self._address_of(status)
+        self._dialled = None
+        if status:
+            with suppress(psutil.NoSuchProcess):  # the version check below reports a dead server
+                self._dialled = psutil.Process(status.pid)
         try:
             driver = neo4j.GraphDatabase.driver(
                 uri,

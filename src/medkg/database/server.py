@@ -80,7 +80,9 @@ class LocalServer:
         return self.password_file.read_text(encoding="utf-8")
 
     def status(self) -> ServerStatus:
-        process = self.process()
+        return self._status_of(self.process())
+
+    def _status_of(self, process: psutil.Process | None) -> ServerStatus:
         return ServerStatus(
             running=process is not None,
             pid=process.pid if process else None,
@@ -97,7 +99,7 @@ class LocalServer:
             for _ in range(3):
                 process = self.process() or self._launch(progress)
                 if self._wait_until_listening(process, progress):
-                    return self.status()
+                    return self._status_of(process)
                 output = self._log.read_text(encoding="utf-8", errors="replace")
                 if "Address already in use" not in output:
                     break

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from medkg import InputError
+from medkg.io.entity_tables import read_entities
 from medkg.io.tables import write_table
-from medkg.io.triple_files import read_entities, read_triples
+from medkg.io.triple_files import read_triples
 from tests.helpers import REPORTED, table
 
 ROWS = [("nan", "treats", "NA"), ("007", "treats", "None"), ("1,2-diol; x", "treats", "NA")]

@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medkg.errors import InputError
+from medkg.io.columns import Roles
 from medkg.io.tables import TextTable
 from medkg.io.text import name_key
 
 ROLES = ("head", "relation", "tail")
-Roles = dict[str, int]  # each role's column
 
 NAME_THE_COLUMNS = "add the header head, relation, tail, or name the three with --columns"
 

@@ -18,9 +18,11 @@ from medkg.graph_schema.identifiers import (
     relation_type,
 )
 from medkg.ingest.stage import Properties, Stage
+from medkg.io.columns import Columns
+from medkg.io.entity_tables import read_entities
 from medkg.io.tables import LIST_SEPARATOR
 from medkg.io.text import name_key
-from medkg.io.triple_files import Columns, read_entities, read_triples
+from medkg.io.triple_files import read_triples
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
-"""Every failure that a user can act on. Messages are one line and name the cause."""
+"""This module defines the errors that a user can act on. Each message names the cause in a line."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 
 class MedkgError(Exception):
-    """The root of medkg's errors."""
+    """This is the base class of every error that medkg raises on purpose."""
 
 
 class InputError(MedkgError):
@@ -25,7 +25,7 @@ class DatabaseError(MedkgError):
 
 
 class LockedError(MedkgError):
-    """Another writer holds the lease."""
+    """Another job holds the lease, which lets only one job at a time write to the graph."""
 
 
 class StorageError(MedkgError):
@@ -38,7 +38,7 @@ class TrainingError(MedkgError):
 
 @contextmanager
 def writing(path: object, failure: type[Exception]) -> Iterator[None]:
-    """For libraries that report a full disk by an exception of their own."""
+    """Turn a library's own `failure` to write `path`, as on a full disk, into a `TrainingError`."""
     try:
         yield
     except failure as error:

@@ -1,4 +1,4 @@
-"""Checks that every kind of recipe shares."""
+"""This module validates options dataclasses and looks up recipes of training settings."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def check_fields(options: Any, positive: Iterable[str]) -> None:
-    """Of a dataclass: each `Literal` holds one of its choices, and these numbers are above zero."""
+    """Check a dataclass's `Literal` fields, and that those named in `positive` are above zero."""
     for field in fields(options):
         choices = get_args(field.type)
         if get_origin(field.type) is Literal and getattr(options, field.name) not in choices:
@@ -21,7 +21,7 @@ def check_fields(options: Any, positive: Iterable[str]) -> None:
 
 
 def preset(presets: Mapping[str, T], recipe: str | T, **changes: Any) -> T:
-    """A recipe, given whole or by name, with those `changes` that are not None."""
+    """Return a recipe, given as an object or by name, with the `changes` that are not None."""
     if isinstance(recipe, str) and recipe not in presets:
         raise InputError(f"unknown recipe {recipe!r}: use {' or '.join(presets)}")
     chosen: Any = presets[recipe] if isinstance(recipe, str) else recipe

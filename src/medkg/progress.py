@@ -1,4 +1,4 @@
-"""How long calls report what they are doing, as they never print."""
+"""This module defines the callback through which long calls report progress. They never print."""
 
 import time
 from collections.abc import Iterator
@@ -7,12 +7,14 @@ from typing import Protocol
 
 
 class Progress(Protocol):
+    """A callback of this type is told which step is running and how far it has come."""
+
     def __call__(self, step: str, done: float = 0, total: float | None = None, /) -> None:
-        """`done` of `total` units of `step` are finished; `total` is None if unknown."""
+        """Report that `done` of `total` units of `step` are finished. `total` may be unknown."""
 
 
 def silent(step: str, done: float = 0, total: float | None = None, /) -> None:
-    """The default callback."""
+    """Ignore a progress report. This is the default callback."""
 
 
 @contextmanager

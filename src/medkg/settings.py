@@ -1,4 +1,4 @@
-"""Where state lives and which Neo4j to use, read from the environment."""
+"""This module reads from the environment where medkg keeps its state and which Neo4j it uses."""
 
 from pathlib import Path
 
@@ -8,7 +8,10 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
 class Settings(BaseSettings):
-    """Each field is read from the environment variable of its name, in upper case."""
+    """These are the connection settings, which say where the home and the Neo4j server are.
+
+    Each field is read from the environment variable of the same name, in upper case.
+    """
 
     model_config = SettingsConfigDict(frozen=True, env_ignore_empty=True)
 
@@ -25,5 +28,5 @@ class Settings(BaseSettings):
 
 
 def cache_folder() -> Path:
-    """Downloads, shared between homes."""
+    """Return the folder for downloads, which all homes share."""
     return platformdirs.user_cache_path("medkg")

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from medkg.graph_schema.identifiers import relation_type
-from medkg.ingest.planning.accessions import redirects
-from medkg.ingest.stage import Claim
+from medkg.ingest.planning.accessions import primary_accessions
+from medkg.ingest.stage import AccessionClaim
 from medkg.io.text import name_key
 
 
@@ -52,9 +52,10 @@ dates = st.sampled_from([None, "2019", "2021"])
 
 
 @given(
-    st.lists(st.builds(Claim, accessions, accessions, dates)), st.dictionaries(accessions, dates)
+    st.lists(st.builds(AccessionClaim, accessions, accessions, dates)),
+    st.dictionaries(accessions, dates),
 )
 def test_redirects_end_at_a_primary_whatever_the_order(claims, record_dates):
-    found = redirects(claims, record_dates)
+    found = primary_accessions(claims, record_dates)
     assert not found.keys() & set(found.values())
-    assert found == redirects(claims[::-1], record_dates)
+    assert found == primary_accessions(claims[::-1], record_dates)

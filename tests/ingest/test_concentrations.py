@@ -8,7 +8,7 @@ from lxml import etree
 from medkg.ingest.readers.hmdb.concentrations import read_concentrations
 from medkg.ingest.readers.hmdb.elements import Fields
 from medkg.ingest.readers.hmdb.quantities import Amount, parse_amount, standard_unit
-from medkg.ingest.readers.hmdb.regulation import regulations
+from medkg.ingest.readers.hmdb.regulation import infer_regulations
 from tests.helpers import escape, tag
 
 
@@ -84,14 +84,14 @@ def read(normal, abnormal=()):
     xml = tag("m", tag("normal_concentrations", *normal), tag("abnormal_concentrations", *abnormal))
     skipped = Counter()
     kept = read_concentrations(Fields(etree.fromstring(xml)), None, skipped)
-    return kept, list(regulations(kept, skipped)), +skipped
+    return kept, list(infer_regulations(kept, skipped)), +skipped
 
 
 def test_only_normal_values_can_be_outliers():
     normal = [measurement(value) for value in (9, 10, 10, 11, 12, 10_000, "", "trace")]
     kept, edges, skipped = read(normal, [measurement(10_000, condition="Gout")])
-    assert [found["value"] for found in kept] == [9, 10, 10, 11, 12, 10_000]
-    assert len({found["key"] for found in kept}) == 6
+    assert [concentration["value"] for concentration in kept] == [9, 10, 10, 11, 12, 10_000]
+    assert len({concentration["key"] for concentration in kept}) == 6
     assert set(skipped.values()) == {1}
     assert len(skipped) == 3
     ((relation, disease, details),) = edges

@@ -1,1 +1,1 @@
-"""The connection, the local server, the lease, and finding an entity by name."""
+"""This package holds the Neo4j connection, the local server, the write lease and shared queries."""

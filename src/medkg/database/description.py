@@ -1,4 +1,4 @@
-"""Searching by words, and all that the graph says of one entity."""
+"""This module describes one entity in full, and summarises the graph's kinds and sources."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,26 +19,41 @@ MATCH (n:Entity {id: $id})
 RETURN [key IN keys(n) WHERE NOT key STARTS WITH $prefix | [key, n[key]]],
        COLLECT { MATCH (n)-[:HAS_CONCENTRATION]->(c) RETURN properties(c) }
 """
-_CONCENTRATION = [
+_CONCENTRATION_COLUMNS = [
     *("biospecimen", "condition", "age_group", "sex", "reported", "value", "low", "high", "unit")
 ]
 
 
 @dataclass(frozen=True)
 class Description:
+    """A description holds what the graph says about one entity.
+
+    Attributes:
+        entity: The entity's id, name and kind.
+        properties: The node's properties, without its embedding vectors.
+        relations: One row for each relation and direction that the entity has facts in, with the
+            columns `relation`, `outgoing` (whether the entity is the head) and `count`.
+        facts: The first few facts of each row of `relations`.
+        concentrations: One row for each measured concentration, with the columns `biospecimen`,
+            `condition`, `age_group`, `sex`, `reported` (the source's text), `value`, `low`, `high`
+            and `unit`.
+        image: The path of the entity's image in the home, or None if it has none there.
+    """
+
     entity: Entity
     properties: dict[str, Any]
-    relations: pd.DataFrame  # `relation`, `outgoing` and the `count` of all its facts
-    facts: list[Fact]  # the first few of each
+    relations: pd.DataFrame
+    facts: list[Fact]
     concentrations: pd.DataFrame
     image: Path | None
 
 
 def describe(database: Database, entity: Entity, most: int) -> Description:
+    """Describe an entity, with at most `most` facts for each relation and direction."""
     pairs, concentrations = database.read(_PROPERTIES, id=entity.id, prefix=EMBEDDING_PREFIX)[0]
     properties, links = dict(pairs), all_links(database)
     counts = zip(links, degrees(database, [entity.id], links)[entity.id], strict=True)
-    held = {link: count for link, count in counts if count}
+    fact_counts = {link: count for link, count in counts if count}
     image = properties.get("image") and ImageStore(database.settings.medkg_home).path(
         properties["image"]
     )
@@ -46,22 +61,25 @@ def describe(database: Database, entity: Entity, most: int) -> Description:
         entity,
         properties,
         pd.DataFrame(
-            [(*link, held[link]) for link in held], columns=["relation", "outgoing", "count"]
+            [(*link, fact_counts[link]) for link in fact_counts],
+            columns=["relation", "outgoing", "count"],
         ),
-        facts_around(database, entity.id, held, most),
-        pd.DataFrame(concentrations, columns=_CONCENTRATION).sort_values(
-            _CONCENTRATION[:2], ignore_index=True
+        facts_around(database, entity.id, fact_counts, most),
+        pd.DataFrame(concentrations, columns=_CONCENTRATION_COLUMNS).sort_values(
+            _CONCENTRATION_COLUMNS[:2], ignore_index=True
         ),
         image if image and image.exists() else None,
     )
 
 
 def count_kinds(database: Database) -> dict[str, int]:
+    """Return the number of entities of each built-in kind that the graph has."""
     counts = ", ".join(f"COUNT {{ (:{kind}) }}" for kind in Kind)
-    found = zip(Kind, database.read(f"RETURN [{counts}]")[0][0], strict=True)
-    return {str(kind): count for kind, count in found if count}
+    kind_counts = zip(Kind, database.read(f"RETURN [{counts}]")[0][0], strict=True)
+    return {str(kind): count for kind, count in kind_counts if count}
 
 
 def list_sources(database: Database) -> pd.DataFrame:
+    """Return each source's `name`, and whether all of its loads are `complete`."""
     query = "MATCH (s:Source) RETURN s.name, size(coalesce(s.unfinished, [])) = 0 ORDER BY s.name"
     return pd.DataFrame(list(map(tuple, database.read(query))), columns=["name", "complete"])

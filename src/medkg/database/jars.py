@@ -1,4 +1,4 @@
-"""Fetching the pinned Neo4j. It is GPLv3, so medkg ships none of it."""
+"""This module downloads the pinned Neo4j. Neo4j is under the GPLv3, so medkg ships none of it."""
 
 import hashlib
 import shutil
@@ -16,7 +16,10 @@ PINS = Path(__file__).with_name("neo4j.lock")
 
 
 def fetch_jars(cache: Path, progress: Progress, pins: Path = PINS) -> Path:
-    """The folder of verified jars. It appears by a rename, so it is whole if it exists."""
+    """Return the folder of Neo4j's jars, after downloading and verifying them if it is missing.
+
+    The folder is put in place by a rename, so it is complete whenever it exists.
+    """
     pinned = pins.read_text(encoding="utf-8")
     folder = cache / f"neo4j-{NEO4J_VERSION}-{hashlib.sha256(pinned.encode()).hexdigest()[:8]}"
     if folder.exists():

@@ -1,4 +1,4 @@
-"""The one right to write, held in the graph so that it binds every host."""
+"""This module provides the write lock: a lease that is kept in the graph, so all hosts see it."""
 
 import os
 import socket
@@ -34,7 +34,10 @@ _RELEASE = _IF_HELD + "SET l = {id: 'medkg'}"
 
 
 class Lease:
-    """Writes commit only while the lease is still this holder's."""
+    """A lease is one job's exclusive right to write, which expires unless it is renewed.
+
+    A write commits only if the job still holds the lease at that moment.
+    """
 
     def __init__(self, database: Database, purpose: str, seconds: float = LEASE_SECONDS) -> None:
         self.database, self.seconds = database, seconds
@@ -48,13 +51,15 @@ class Lease:
         self.paused = threading.Lock()  # held to keep the heartbeat off a restarting server
 
     def take(self) -> None:
+        """Take the lease, or raise `LockedError` if another running job holds it."""
+
         def work(tx: Transaction) -> None:
-            held = tx.run(_INSPECT).single(strict=True)
-            died_here = held["host"] == self.holder["host"] and not is_alive(held["pid"])
-            if held["current"] and held["token"] != self.token and not died_here:
+            stored = tx.run(_INSPECT).single(strict=True)
+            holder_died = stored["host"] == self.holder["host"] and not is_alive(stored["pid"])
+            if stored["current"] and stored["token"] != self.token and not holder_died:
                 raise LockedError(
-                    f"{held['purpose']} is writing to this graph (pid {held['pid']} on "
-                    f"{held['host']}): try again when it ends"
+                    f"{stored['purpose']} is writing to this graph (pid {stored['pid']} on "
+                    f"{stored['host']}): try again when it ends"
                 )
             tx.run(_TAKE, holder=self.holder, seconds=self.seconds)
 
@@ -63,12 +68,15 @@ class Lease:
         self.database.writing(work)
 
     def write(self, query: str, /, **parameters: Any) -> list[neo4j.Record]:
+        """Run one write query under the lease, and return its rows."""
         return self.writing(lambda tx: list(tx.run(query, parameters)))
 
     def writing(self, work: Callable[[Transaction], T]) -> T:
+        """Run `work` in a write transaction that also checks and renews the lease."""
+
         def fenced(tx: Transaction) -> T:
             result = work(tx)
-            # Checked last, so that the node stays locked from the check to the commit only.
+            # The check comes last, so that the node stays locked only from then to the commit.
             if not tx.run(_RENEW, token=self.token, seconds=self.seconds).value():
                 raise LockedError("this job's lease expired and another writer took it")
             return result
@@ -76,18 +84,20 @@ class Lease:
         return self.database.writing(fenced)
 
     def alter(self, statement: str, /, **parameters: Any) -> None:
-        """Change an index, which Neo4j keeps apart from data writes."""
+        """Run a statement that changes an index, which Neo4j keeps apart from data writes."""
         self.renew()
         self.database.writing(lambda tx: tx.run(statement, parameters).consume())
 
     def renew(self) -> None:
+        """Extend the lease, or raise `LockedError` if another job has taken it."""
         self.writing(lambda tx: None)
 
     def clear(self) -> None:
-        """Whoever holds it: a restored graph has the holder of the time of its backup."""
+        """Free the lease whoever holds it. A restored graph has the lease of its backup job."""
         self.database.writing(lambda tx: tx.run("MATCH (l:Lease) SET l = {id: 'medkg'}").consume())
 
     def release(self) -> None:
+        """Free the lease if this job still holds it."""
         self.database.writing(lambda tx: tx.run(_RELEASE, token=self.token).consume())
 
 

@@ -1,4 +1,4 @@
-"""Running a user's Cypher without letting it write, fetch or administer."""
+"""This module runs a user's Cypher without letting it write, fetch data or administer Neo4j."""
 
 import re
 import threading
@@ -28,20 +28,22 @@ _FORBIDDEN_FUNCTION = re.compile(
 _ALLOWED_PROCEDURE = re.compile(
     r"db\.(index\.(vector|fulltext)\.query\w+|labels|relationshipTypes|propertyKeys|schema\.\w+)\("
 )
-_GRACE_SECONDS = 2  # for the server to end a query by itself
+_GRACE_SECONDS = 2  # the time that the server gets to end a late query by itself
 
 
 @dataclass(frozen=True)
 class Rows:
+    """This is the result of a read-only query."""
+
     columns: list[str]
-    values: list[list[Any]]  # plain Python
-    truncated: bool
-    facts: list[Fact]  # the relationships among them whose two ends are there too
+    values: list[list[Any]]  # each row's values, as plain Python objects
+    truncated: bool  # whether the row limit left rows out
+    facts: list[Fact]  # the returned relationships whose two nodes were returned too
 
 
 @dataclass
-class _Enough(Exception):
-    """Rolls back, as the server would work out every remaining row before a commit."""
+class _RowLimitReached(Exception):
+    """This error forces a rollback, as the server would compute all other rows to commit."""
 
     rows: Rows
 
@@ -53,6 +55,7 @@ def run_read_only(
     time_limit: float | None = None,
     row_limit: int | None = None,
 ) -> Rows:
+    """Run a query if its plan only reads, for up to `time_limit` seconds and `row_limit` rows."""
     if any(limit is not None and not limit > 0 for limit in (time_limit, row_limit)):
         raise InputError("a time or row limit must be above zero")
     if time_limit is None:
@@ -86,19 +89,21 @@ def _run(
 ) -> Rows:
     @neo4j.unit_of_work(timeout=time_limit)
     def work(tx: Transaction) -> Rows:
-        _check(tx.run(f"EXPLAIN {query}", dict(parameters)).consume())
+        _check_plan(tx.run(f"EXPLAIN {query}", dict(parameters)).consume())
         result = tx.run(query, dict(parameters))
         rows = [list(row) for row in islice(result, row_limit)]
-        found = Rows(list(result.keys()), _plain(rows), result.peek() is not None, [*_facts(rows)])
-        if found.truncated:
-            raise _Enough(found)
-        return found
+        output = Rows(
+            list(result.keys()), _to_python(rows), result.peek() is not None, [*_facts(rows)]
+        )
+        if output.truncated:
+            raise _RowLimitReached(output)
+        return output
 
     with database.session() as session:
         try:
             return session.execute_read(work)
-        except _Enough as enough:
-            return enough.rows
+        except _RowLimitReached as reached:
+            return reached.rows
         except AuthError:
             raise
         except ClientError as error:
@@ -114,10 +119,10 @@ def _run(
             raise InputError(f"Cypher: {message}") from error
 
 
-def _check(summary: neo4j.ResultSummary) -> None:
+def _check_plan(summary: neo4j.ResultSummary) -> None:
     if summary.query_type != "r" or summary.plan is None:
         raise InputError("only read-only Cypher runs here, and this query writes or administers")
-    for step in _steps(summary.plan):
+    for step in _plan_steps(summary.plan):
         operator = step["operatorType"].partition("@")[0]
         details = step["args"].get("Details", "")
         if operator == "ProcedureCall" and not _ALLOWED_PROCEDURE.match(details):
@@ -128,10 +133,10 @@ def _check(summary: neo4j.ResultSummary) -> None:
             raise InputError(f"read-only Cypher cannot run {operator}")
 
 
-def _steps(plan: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _plan_steps(plan: dict[str, Any]) -> Iterator[dict[str, Any]]:
     yield plan
     for child in plan.get("children", []):
-        yield from _steps(child)
+        yield from _plan_steps(child)
 
 
 def _facts(value: Any) -> Iterator[Fact]:
@@ -146,19 +151,21 @@ def _facts(value: Any) -> Iterator[Fact]:
                 yield from _facts(item)
 
 
-def _plain(value: Any) -> Any:
-    """Nodes become their properties, less the vectors, which a query can ask for by name."""
+def _to_python(value: Any) -> Any:
+    """Convert a value to plain Python. A node becomes its properties, without its vectors."""
     match value:
         case None | str() | int() | float():
             return value
         case Node():
-            return {k: _plain(v) for k, v in value.items() if not k.startswith(EMBEDDING_PREFIX)}
+            return {
+                k: _to_python(v) for k, v in value.items() if not k.startswith(EMBEDDING_PREFIX)
+            }
         case Relationship():
-            return {"type": value.type, **_plain(dict(value))}
+            return {"type": value.type, **_to_python(dict(value))}
         case Path():
-            return {"nodes": _plain([*value.nodes]), "relationships": _plain([*value])}
+            return {"nodes": _to_python([*value.nodes]), "relationships": _to_python([*value])}
         case dict():
-            return {key: _plain(item) for key, item in value.items()}
+            return {key: _to_python(item) for key, item in value.items()}
         case list():
-            return [_plain(item) for item in value]
+            return [_to_python(item) for item in value]
     return str(value)

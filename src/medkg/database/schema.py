@@ -1,4 +1,4 @@
-"""Checking that a database is one that medkg can use, and setting it up."""
+"""This module checks that medkg can use a database, and creates its constraints."""
 
 import re
 
@@ -9,8 +9,8 @@ from medkg.graph_schema import CONSTRAINTS, RESERVED_LABELS, SCHEMA_VERSION
 
 OLDEST_SERVER = (5, 26)  # dynamic labels and types keep users' text out of queries
 
-_STAMP = "MERGE (s:MedkgSchema {id: 'medkg'}) SET s.version = $version"
-# One query, as another medkg may be setting up this database right now.
+_SET_VERSION = "MERGE (s:MedkgSchema {id: 'medkg'}) SET s.version = $version"
+# This is a single query, because another medkg may be setting up this database right now.
 _CLASHES = f"""
 MATCH (n:{"|".join(RESERVED_LABELS)}) WITH n LIMIT 1
 WITH n WHERE NOT EXISTS {{ (:MedkgSchema) }}
@@ -19,14 +19,16 @@ RETURN [label IN labels(n) WHERE label IN {list(RESERVED_LABELS)}][0]
 
 
 def server_version(session: neo4j.Session) -> tuple[int, ...]:
+    """Return the server's major and minor version."""
     agent = session.run("RETURN 1").consume().server.agent
     return tuple(map(int, re.findall(r"\d+", agent.partition("/")[2])[:2]))
 
 
 def check_versions(session: neo4j.Session) -> None:
+    """Refuse a server that is too old, or a graph that a newer medkg wrote."""
     if (version := server_version(session)) < OLDEST_SERVER:
-        found = ".".join(map(str, version))
-        raise DatabaseError(f"medkg needs Neo4j 5.26 or later, and this server is {found}")
+        version_text = ".".join(map(str, version))
+        raise DatabaseError(f"medkg needs Neo4j 5.26 or later, and this server is {version_text}")
     stored = session.run("OPTIONAL MATCH (s:MedkgSchema) RETURN s.version").value()[0]
     if stored not in (None, *range(1, SCHEMA_VERSION + 1)):
         raise DatabaseError(
@@ -36,10 +38,10 @@ def check_versions(session: neo4j.Session) -> None:
 
 
 def install(session: neo4j.Session) -> None:
-    """Create what is missing of medkg's constraints, unless its labels are taken."""
+    """Create any missing constraints, or refuse if other data already uses medkg's labels."""
     present = set(session.run("SHOW INDEXES YIELD name").value())
-    stamped = session.run("MATCH (s:MedkgSchema) RETURN s.version").value()
-    if stamped == [SCHEMA_VERSION] and present >= CONSTRAINTS.keys():
+    stored_versions = session.run("MATCH (s:MedkgSchema) RETURN s.version").value()
+    if stored_versions == [SCHEMA_VERSION] and present >= CONSTRAINTS.keys():
         return
     if clashes := session.run(_CLASHES).value():
         raise DatabaseError(
@@ -54,4 +56,4 @@ def install(session: neo4j.Session) -> None:
             )
 
     session.execute_write(constrain)
-    session.execute_write(lambda tx: tx.run(_STAMP, version=SCHEMA_VERSION).consume())
+    session.execute_write(lambda tx: tx.run(_SET_VERSION, version=SCHEMA_VERSION).consume())

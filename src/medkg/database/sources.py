@@ -1,4 +1,4 @@
-"""Each dataset's `(:Source)` node, with its files and the loads that began and did not end."""
+"""This module maintains each dataset's `(:Source)` node, with its files and unfinished loads."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,6 +26,7 @@ SET s.unfinished = [job IN s.unfinished |
 
 
 def path_text(path: Path) -> str:
+    """Return the absolute path as text that Neo4j can store, with invalid bytes escaped."""
     return str(path.resolve()).encode(errors="backslashreplace").decode()
 
 
@@ -36,25 +37,35 @@ def source_files(database: Database) -> dict[str, list[str]]:
 
 
 def mark_moved(lease: Lease, source: str, path: Path) -> None:
+    """Note that the source's file is now at `path`."""
     lease.write(_MOVE, source=source, file=path_text(path))
 
 
 def mark_unfinished(lease: Lease, sources: list[str], paths: Sequence[Path]) -> None:
-    lease.write(_BEGIN, sources=sources, job=_job(paths), file=path_text(paths[0]))
+    """Note that a load of these files has begun, so that an interruption can be detected."""
+    lease.write(_BEGIN, sources=sources, job=_load_key(paths), file=path_text(paths[0]))
 
 
 def mark_finished(lease: Lease, sources: list[str], paths: Sequence[Path], replaced: bool) -> None:
-    """Only the same files complete a load, unless the whole source was replaced."""
-    # Up to medkg 0.3.0 a load was noted by its files' names, less any table of entities.
-    jobs = [_job(paths), " ".join(sorted(p.resolve().name for p in paths)), paths[0].resolve().name]
+    """Note that the load of these files has ended.
+
+    Interrupted loads of other files stay unfinished, unless the whole source was `replaced`.
+    """
+    # Up to medkg 0.3.0 a load was noted by its files' names, without the entities table.
+    jobs = [
+        _load_key(paths),
+        " ".join(sorted(p.resolve().name for p in paths)),
+        paths[0].resolve().name,
+    ]
     lease.write(_END, sources=sources, jobs=jobs, file=path_text(paths[0]), replaced=replaced)
 
 
-def _job(paths: Sequence[Path]) -> str:
+def _load_key(paths: Sequence[Path]) -> str:
     return " ".join(sorted(map(path_text, paths)))
 
 
 def require_complete(database: Database) -> None:
+    """Raise a `DatabaseError` if any load began and did not finish."""
     query = "MATCH (s:Source) UNWIND s.unfinished AS job RETURN s.name, job LIMIT 1"
     for source, job in database.read(query):
         raise DatabaseError(

@@ -1,10 +1,10 @@
-"""Declarations only: what medkg stores in Neo4j."""
+"""This package declares what medkg stores in Neo4j: labels, relations, properties and ids."""
 
-SCHEMA_VERSION = 2  # 1 is the same, less histories and updates in place
+SCHEMA_VERSION = 2  # version 1 is the same, except that it has no histories or in-place updates
 
 MODALITIES = ("smiles", "text", "image")
 
-# Labels that medkg reserves. Only relationships between two `Entity` nodes are facts.
+# medkg reserves these labels. Only relationships between two `Entity` nodes are facts.
 RESERVED_LABELS = (
     "Entity",
     "Concentration",
@@ -20,6 +20,7 @@ EMBEDDING_PREFIX = "medkg_embedding_"
 
 NAME_INDEX = "medkg_names"
 
+# Each uniqueness constraint's name maps to its label and property.
 CONSTRAINTS = {
     "medkg_schema_id": ("MedkgSchema", "id"),
     "medkg_lease_id": ("Lease", "id"),

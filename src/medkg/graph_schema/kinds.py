@@ -1,10 +1,13 @@
-"""The kind label that each entity carries beside `Entity`."""
+"""This module declares the kinds of entity."""
 
 from enum import StrEnum
 
 
 class Kind(StrEnum):
-    """In lower case, a member's name is the prefix of its entities' ids."""
+    """A kind is the label that an entity carries beside `Entity`.
+
+    A member's name, in lower case, is the prefix of its entities' ids.
+    """
 
     METABOLITE = "Metabolite"
     DISEASE = "Disease"
@@ -26,7 +29,7 @@ class Kind(StrEnum):
     CONCEPT = "Concept"
 
 
-# Words that describe other entities. A name means one of these only if it means nothing else.
+# These kinds describe other entities. A name resolves to one only if it matches nothing else.
 VOCABULARY = frozenset(
     {
         Kind.CHEMICAL_CLASS,
@@ -38,7 +41,8 @@ VOCABULARY = frozenset(
     }
 )
 
-# Within a group, entities of one name are one concept. A disease and its pathway are not.
+# Entities that share a name are the same concept if their kinds are in one of these groups.
+# A disease and the pathway that is named after it, for example, are not.
 COMPARABLE = (
     (Kind.DISEASE, Kind.FINDING, Kind.ONTOLOGY_TERM),
     (Kind.ORGAN, Kind.TISSUE, Kind.BIOSPECIMEN, Kind.FINDING, Kind.ONTOLOGY_TERM),
@@ -46,7 +50,7 @@ COMPARABLE = (
     (Kind.PATHWAY, Kind.PATHWAY_FAMILY, Kind.ONTOLOGY_TERM),
 )
 
-# A filter on a metabolite's status, and the stored values that pass it.
+# Each filter on a metabolite's status maps to the stored values that pass it.
 STATUS_FILTERS = {
     "quantified": ("quantified",),
     "detected": ("quantified", "detected"),

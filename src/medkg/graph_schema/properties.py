@@ -1,4 +1,7 @@
-"""The properties that medkg writes, by Neo4j type. Any other property is the user's."""
+"""This module lists the node and relationship properties that medkg writes, with their types.
+
+Any other property belongs to the user.
+"""
 
 CROSS_REFERENCES = (
     "cas_registry_number",

@@ -1,9 +1,11 @@
-"""The relationship types that medkg's own readers write. Imported triples bring others."""
+"""This module declares the relationship types and the sources that are built into medkg."""
 
 from enum import StrEnum
 
 
 class Relation(StrEnum):
+    """A relation is a relationship type that medkg's readers write. Triples may add others."""
+
     HAS_KINGDOM = "HAS_KINGDOM"
     HAS_SUPER_CLASS = "HAS_SUPER_CLASS"
     HAS_CLASS = "HAS_CLASS"
@@ -37,8 +39,8 @@ class Relation(StrEnum):
 # Many records repeat these facts and none owns them: they last while their head is in use.
 HIERARCHY = (Relation.SUBCLASS_OF, Relation.IN_FAMILY)
 
-# The source of the `THE_SAME_AS` links that medkg works out itself.
+# This is the source of the `THE_SAME_AS` links that medkg derives itself.
 DERIVED_SOURCE = "medkg"
 
-# The sources that medkg's own readers write. Their ids mean the same in every graph.
+# medkg's own readers write these sources. Their ids mean the same in every graph.
 BUILT_IN_SOURCES = ("hmdb", "hmdb_proteins", "slake", "pvqa", DERIVED_SOURCE)

@@ -1,1 +1,5 @@
-"""Readers fill a stage; a plan compares it with the graph; a writer applies the difference."""
+"""This package loads datasets into the graph, in three steps.
+
+A reader fills a stage with what the files hold, a plan compares the stage with the graph, and a
+writer applies the difference.
+"""

@@ -1,4 +1,4 @@
-"""A load from start to finish: read and check everything, then write."""
+"""This module runs a load from start to finish: it reads and checks everything, then writes."""
 
 import shutil
 import threading
@@ -20,14 +20,14 @@ from medkg.ingest.planning.stored_graph import StoredGraph
 from medkg.ingest.stage import Stage, no_cycle_collection
 from medkg.ingest.writers import bulk_import
 from medkg.ingest.writers.accession_merges import merge_accessions
-from medkg.ingest.writers.bolt import plan_writes, write_plan
+from medkg.ingest.writers.bolt import warm_query_cache, write_plan
 from medkg.ingest.writers.same_as import link_equal_concepts
-from medkg.ingest.writers.unused_entities import drop_unused
+from medkg.ingest.writers.unused_entities import drop_unused_entities
 from medkg.io.images import ImageStore
 from medkg.progress import Progress, timed
 from medkg.results import LoadReport
 
-# Below this, the importer's start and the server's restart cost more than they save.
+# For fewer facts, starting the bulk importer and restarting the server cost more than they save.
 BULK_FACTS = 1_000_000
 
 Reader = Callable[[Callable[[str], Stage]], None]
@@ -39,24 +39,26 @@ def load(
     read: Reader,
     replace: bool,
     progress: Progress,
-    admit: Callable[[Lease, Stage], None] | None = None,
+    check_stage: Callable[[Lease, Stage], None] | None = None,
 ) -> LoadReport:
-    """`read` fills a stage for each source in `paths`, from the function that it is given.
+    """Load the files at `paths` into the graph, and report what changed.
 
-    `admit` sees each stage before the first write. It may rename its source, or refuse it.
+    `read` parses the files. It is given a function that returns the stage for a source's name.
+    `check_stage` is called with each stage before the first write, and may rename its source or
+    refuse it. With `replace`, each source ends up holding exactly what the files hold.
     """
     report, home = LoadReport(), database.settings.medkg_home
     with scratch_folder(home) as scratch:
-        with timed(report.seconds, "read"), _meanwhile_warming(database):
+        with timed(report.seconds, "read"), _warming_up_server(database):
             stages = read_stages(read, scratch)
         with hold_lease(database, "medkg ingest") as lease:
-            if admit:
+            if check_stage:
                 for source in stages:
-                    admit(lease, stages[source])
+                    check_stage(lease, stages[source])
             report.sources = sorted(stage.source for stage in stages.values())
             mark_unfinished(lease, report.sources, paths)
             for source in sorted(stages):
-                _write(stages.pop(source), lease, replace, scratch, report, progress)
+                _write_stage(stages.pop(source), lease, replace, scratch, report, progress)
             with timed(report.seconds, "link"):
                 link_equal_concepts(lease, Stage(DERIVED_SOURCE, scratch), report, progress)
             with timed(report.seconds, "index"):
@@ -67,6 +69,7 @@ def load(
 
 
 def read_stages(read: Reader, folder: Path) -> dict[str, Stage]:
+    """Run a reader, and return the finished stage of each source. Stages spill into `folder`."""
     stages: dict[str, Stage] = {}
 
     def stage_for(source: str) -> Stage:
@@ -81,7 +84,7 @@ def read_stages(read: Reader, folder: Path) -> dict[str, Stage]:
     return stages
 
 
-def _write(
+def _write_stage(
     stage: Stage, lease: Lease, replace: bool, scratch: Path, report: LoadReport, progress: Progress
 ) -> None:
     database = lease.database
@@ -93,7 +96,11 @@ def _write(
     with timed(report.seconds, "compare"):
         stored = StoredGraph(database)
         plan = Plan(stage, stored, replace, report)
-    if database.server and len(plan.facts.created) >= BULK_FACTS and bulk_import.is_blank(database):
+    if (
+        database.server
+        and len(plan.facts.created) >= BULK_FACTS
+        and bulk_import.is_database_empty(database)
+    ):
         report.method = "importer"
         bulk_import.import_plan(plan, lease, database.server, scratch, progress)
         return
@@ -101,16 +108,16 @@ def _write(
         write_plan(plan, lease, progress)
         if stored.has_entities:
             merge_accessions(lease, plan.merges, report)
-            drop_unused(lease, stage.source, report)
+            drop_unused_entities(lease, stage.source, report)
 
 
 @contextmanager
-def _meanwhile_warming(database: Database) -> Iterator[None]:
-    """A server's first queries take seconds, which can pass while a long file is read."""
+def _warming_up_server(database: Database) -> Iterator[None]:
+    """Warm up the server in the background, as its first queries take seconds."""
 
     def warm() -> None:
-        with suppress(MedkgError):  # the load itself meets and reports it
-            plan_writes(database)
+        with suppress(MedkgError):  # the load meets the same error and reports it
+            warm_query_cache(database)
 
     timer = threading.Timer(0.2, warm)
     timer.start()
@@ -123,7 +130,10 @@ def _meanwhile_warming(database: Database) -> Iterator[None]:
 
 @contextmanager
 def scratch_folder(home: Path) -> Iterator[Path]:
-    """In the home, as /tmp is often memory. What a killed load left there is cleared."""
+    """Yield a temporary folder, after clearing any that killed jobs left behind.
+
+    It is in the home, because /tmp is often held in memory.
+    """
     root = home / "staging"
     root.mkdir(parents=True, exist_ok=True)
     for lock in root.glob("*/in-use"):

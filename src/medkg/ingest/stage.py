@@ -1,8 +1,8 @@
-"""What the readers found, held until all of it is known to be good.
+"""This module defines the stage, which holds what a reader found until all of it is checked.
 
-Entities go to disk as Arrow batches. Ids are numbered, so that facts are integer columns.
-Beside its properties, an entity may have the `kind` that a table states for it, and a
-`default_name` to go by if no source gives it a name.
+Entities are spilled to disk as Arrow batches. Ids are numbered, so that facts are integer columns.
+Besides its properties, an entity may have the `kind` that a table states for it, and a
+`default_name` that is used if no source gives it a name.
 """
 
 import gc
@@ -35,8 +35,11 @@ Properties = dict[str, Any]
 
 
 @dataclass(slots=True)
-class Row:
-    """A record describes its entity and owns facts; a mention only names it."""
+class StagedRow:
+    """A staged row is one record or one mention of an entity.
+
+    A record describes its entity and owns facts. A mention only names an entity in a fact.
+    """
 
     entity: int
     kind: Kind
@@ -45,8 +48,8 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Claim:
-    """A record's statement that `old` is a former accession of `primary`."""
+class AccessionClaim:
+    """An accession claim is a record's statement that `old` is a former accession of `primary`."""
 
     old: str
     primary: str
@@ -54,7 +57,10 @@ class Claim:
 
 
 class Numbering(dict[str, int]):
-    """Gives each new text the next number."""
+    """A numbering maps strings to consecutive integers, and adds any string that it lacks.
+
+    `texts` maps the integers back to the strings.
+    """
 
     def __init__(self) -> None:
         self.texts: list[str] = []
@@ -66,19 +72,19 @@ class Numbering(dict[str, int]):
 
 
 class Stage:
-    """One source's share of a load."""
+    """A stage holds the entities, facts and images that one load has read for one source."""
 
     def __init__(self, source: str, folder: Path) -> None:
         self.source = source
         self.ids, self.relations = Numbering(), Numbering()
         self.details = Numbering()  # facts' properties, as JSON
-        self.details["{}"]
-        self.rows: list[Row] = []
-        self.claims: dict[int, Sequence[str]] = {}  # row: former accessions
+        self.details["{}"]  # number 0 stands for a fact with no properties
+        self.rows: list[StagedRow] = []
+        self.claims: dict[int, Sequence[str]] = {}  # the former accessions, by row number
         self.images: dict[str, Path] = {}
         self.skipped: Counter[str] = Counter()
         self.notes: list[str] = []
-        self.has_records = True  # False where the files can only state facts, and describe nothing
+        self.has_records = True  # False for triples that come without an entities table
         self._path = folder / f"{id(self)}.arrow"
         self._writer = pa.ipc.new_stream(str(self._path), _SCHEMA)
         self._pending: list[str] = []
@@ -88,29 +94,31 @@ class Stage:
         self._runs = array("i")  # record, head, relation, details and count of each run of tails
         self._frames: list[pd.DataFrame] = []
 
-    def record(self, kind: Kind, properties: Properties, date: str | None = None) -> int:
-        """Add a record and return its row, which its facts carry."""
+    def add_record(self, kind: Kind, properties: Properties, date: str | None = None) -> int:
+        """Add a record and return its row number, which identifies it as the owner of facts."""
         if former := properties.get("secondary_accessions"):
             self.claims[len(self.rows)] = former
-        self._add(Row(self.ids[properties["id"]], kind, True, date), _dump(properties))
+        self._add(
+            StagedRow(self.ids[properties["id"]], kind, True, date), _properties_json(properties)
+        )
         return len(self.rows) - 1
 
-    def mention(self, kind: Kind, properties: Properties) -> int:
+    def add_mention(self, kind: Kind, properties: Properties) -> int:
         """Add an entity that facts refer to, and return its number."""
-        entity, payload = self.ids[properties["id"]], _dump(properties)
+        entity, payload = self.ids[properties["id"]], _properties_json(properties)
         if (digest := hash(payload)) not in self._mentioned:
             self._mentioned.add(digest)
-            self._add(Row(entity, kind, False, None), payload)
+            self._add(StagedRow(entity, kind, False, None), payload)
         return entity
 
-    def concept(self, kind: Kind, name: str, **properties: Any) -> int:
+    def add_concept(self, kind: Kind, name: str, **properties: Any) -> int:
         """Mention an entity that is known by its name alone."""
-        return self.mention(
+        return self.add_mention(
             kind, {"id": entity_id(kind, name_key(name)), "name": name, **properties}
         )
 
-    def image(self, path: Path) -> str:
-        """Check a picture and return the hash under which the load will store it."""
+    def add_image(self, path: Path) -> str:
+        """Check an image and return the content hash under which the load will store it."""
         read_image(path)
         digest = content_hash(path)
         self.images[digest] = path
@@ -124,12 +132,17 @@ class Stage:
         tails: list[int],
         details: Properties | None = None,
     ) -> None:
+        """Add a fact from `head` to each tail, with `details` as the facts' properties.
+
+        `record` is the row number of the record that states the facts, or `NO_RECORD`.
+        """
         if tails:
             number = self.details[details_json(details)] if details else 0
             self._runs.fromlist([record, head, self.relations[relation], number, len(tails)])
             self._tails.fromlist(tails)
 
     def add_pairs(self, record: int, relation: str, pairs: Iterable[tuple[int, int]]) -> None:
+        """Add a fact for each pair of a head and a tail."""
         number = self.relations[relation]
         for head, tail in pairs:
             self._runs.fromlist([record, head, number, 0, 1])
@@ -141,6 +154,7 @@ class Stage:
         self._frames.append(pd.DataFrame({**columns, "tail": tails}, dtype=np.int32))
 
     def finish(self) -> None:
+        """Close the stage for writing, and refuse ids or relations that Neo4j cannot hold."""
         self._flush()
         self._writer.close()
         for text in (*self.ids, *self.relations):
@@ -153,7 +167,7 @@ class Stage:
             )
 
     def facts(self) -> pd.DataFrame:
-        """Columns `record`, `head`, `relation`, `details` and `tail`, repeats included."""
+        """Return all facts, with repeats, as `record`, `head`, `relation`, `details`, `tail`."""
         runs = np.frombuffer(self._runs, np.int32).reshape(-1, 5)
         names = ("record", "head", "relation", "details")
         columns = {name: np.repeat(runs[:, i], runs[:, 4]) for i, name in enumerate(names)}
@@ -161,12 +175,12 @@ class Stage:
         return pd.concat([pd.DataFrame(columns, copy=False), *self._frames], ignore_index=True)
 
     def payloads(self) -> Iterator[str]:
-        """Each row's properties, as JSON."""
+        """Yield each row's properties as JSON, in the order of `rows`."""
         with pa.OSFile(str(self._path)) as file:
             for batch in pa.ipc.open_stream(file):
                 yield from batch.column(0).to_pylist()
 
-    def _add(self, row: Row, payload: str) -> None:
+    def _add(self, row: StagedRow, payload: str) -> None:
         self.rows.append(row)
         self._pending.append(payload)
         self._pending_bytes += len(payload)
@@ -180,7 +194,7 @@ class Stage:
 
 @contextmanager
 def no_cycle_collection() -> Iterator[None]:
-    """For work that makes millions of small objects and no cycles, where searching is waste."""
+    """Pause the garbage collector, for work that makes millions of objects and no cycles."""
     was_collecting = gc.isenabled()
     gc.disable()
     try:
@@ -190,16 +204,17 @@ def no_cycle_collection() -> Iterator[None]:
             gc.enable()
 
 
-def present(properties: Properties) -> Properties:
-    """Without the empty values; zero and false are values."""
+def without_empty_values(properties: Properties) -> Properties:
+    """Return the properties without empty values. Zero and false are not empty."""
     return {key: value for key, value in properties.items() if value or value == 0}
 
 
 def details_json(details: Properties) -> str:
-    return orjson.dumps(present(details), option=orjson.OPT_SORT_KEYS).decode()
+    """Return a fact's properties as JSON that is the same whenever they are equal."""
+    return orjson.dumps(without_empty_values(details), option=orjson.OPT_SORT_KEYS).decode()
 
 
-def _dump(properties: Properties) -> str:
-    """As JSON, with no-break spaces made plain."""
-    # As text, since orjson's own result keeps a buffer of a few kilobytes.
-    return orjson.dumps(present(properties)).decode().replace("\xa0", " ")
+def _properties_json(properties: Properties) -> str:
+    """Return the properties as JSON, with no-break spaces replaced by plain ones."""
+    # The result is decoded because each bytes object from orjson keeps a buffer of a few kilobytes.
+    return orjson.dumps(without_empty_values(properties)).decode().replace("\xa0", " ")

@@ -1,1 +1,1 @@
-"""Reads and writes tables, triple files, images, JSON and model files."""
+"""This package reads and writes tables, triple files, images, JSON and model files."""

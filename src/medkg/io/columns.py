@@ -14,24 +14,25 @@ Roles = dict[str, int]  # the index of the column that has each role
 
 @dataclass(frozen=True)
 class Columns:
-    """The columns that medkg knows, by role."""
+    """This is a table's recognised columns, which are looked up by role, such as `head`."""
 
     table: TextTable
     roles: Roles
     by_role: dict[str, pa.ChunkedArray]
-    unused: list[str]
-    negated: int = 0  # rows that deny their fact, and are left out
+    unused: list[str]  # the names of the columns that have no role
+    negated: int = 0  # the number of rows that were left out because they deny their fact
 
     def __getitem__(self, role: str) -> pa.ChunkedArray:
         return self.by_role[role]
 
 
 def select_columns(table: TextTable, roles: Roles, required: tuple[str, ...]) -> Columns:
+    """Pick and unescape the column of each role. The `required` ones must have no empty cell."""
     names = table.header or []
-    for place in roles.values():
-        if names and [name_key(name) for name in names].count(name_key(names[place])) > 1:
-            raise InputError(f"{table.path}: two columns are called {names[place]!r}")
-    by_role = {role: table.columns[place] for role, place in roles.items()}
+    for index in roles.values():
+        if names and [name_key(name) for name in names].count(name_key(names[index])) > 1:
+            raise InputError(f"{table.path}: two columns are called {names[index]!r}")
+    by_role = {role: table.columns[index] for role, index in roles.items()}
     if _has_quoted_strings(list(by_role.values())):
         by_role = {role: _unquoted(column) for role, column in by_role.items()}
     if not table.is_parquet:

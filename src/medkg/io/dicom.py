@@ -1,4 +1,4 @@
-"""Reading a DICOM file's pixels as a viewer would display them."""
+"""This module reads a DICOM file's pixels as a viewer would display them."""
 
 import threading
 from io import BytesIO
@@ -108,6 +108,6 @@ def _is_padding(data: Dataset, stored: NDArray[Any]) -> NDArray[np.bool_]:
     if (value := data.get("PixelPaddingValue")) is None:
         return np.zeros(stored.shape, bool)
     limit = data.get("PixelPaddingRangeLimit")
-    # The cast mends a negative padding value that was written as an unsigned number.
+    # The cast corrects a negative padding value that was written as an unsigned number.
     low, high = np.sort(np.array([value, value if limit is None else limit]).astype(stored.dtype))
     return np.asarray((stored >= low) & (stored <= high))

@@ -28,7 +28,7 @@ def _entity_roles(header: list[str]) -> Roles:
 
 
 def read_entities(path: Path) -> Columns:
-    """An `id` column and any of `name`, `kind`, `smiles`, `text`, `image` and `aliases`."""
+    """Read the `id` column and any of `name`, `kind`, `smiles`, `text`, `image` and `aliases`."""
     table = read_table(path, lambda cells: "id" in _entity_roles(cells))
     roles = _entity_roles(table.header or [])
     if "id" not in roles:

@@ -1,4 +1,4 @@
-"""Writing files whole or not at all, and keeping what is stored from the machine's other users."""
+"""This module writes files atomically, and keeps stored files private to their owner."""
 
 import secrets
 import stat
@@ -11,7 +11,7 @@ _OTHER_USERS = stat.S_IRWXG | stat.S_IRWXO
 
 @contextmanager
 def replacing(path: Path, private: bool = False) -> Iterator[Path]:
-    """Give a name to write to, which becomes `path` if the block succeeds.
+    """Yield a temporary path to write to, and rename it to `path` if the block succeeds.
 
     Only its owner can read a `private` file.
     """
@@ -26,7 +26,7 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
 
 
 def secure_home(home: Path) -> None:
-    """Create the home if need be, and make it and its models the owner's alone."""
+    """Create the home if it is missing, and make it and its models private to their owner."""
     with suppress(OSError):  # a call that needs to write there reports the cause
         home.mkdir(0o700, parents=True, exist_ok=True)
         for path in (home, *home.glob("models/*/*.safetensors")):
@@ -34,7 +34,7 @@ def secure_home(home: Path) -> None:
 
 
 def make_private(path: Path) -> None:
-    """Take all rights from other users, unless it is a folder such as /tmp that all of them use."""
+    """Remove other users' permissions, unless the path is a shared folder such as /tmp."""
     mode = path.stat().st_mode
     if mode & _OTHER_USERS and not mode & stat.S_ISVTX:
         path.chmod(stat.S_IMODE(mode) & ~_OTHER_USERS)

@@ -1,4 +1,4 @@
-"""A named model in the home: one safetensors file, with its description as JSON inside."""
+"""This module stores each named model as a safetensors file, with JSON in its metadata."""
 
 import json
 import os
@@ -23,11 +23,13 @@ Arrays = dict[str, NDArray[Any]]
 
 @dataclass(frozen=True)
 class ModelFile:
+    """A model file is the place in the home where one named model is, or will be, saved."""
+
     home: Path
-    kind: str  # its folder, and its group of commands
+    kind: str  # "vqa" or "cohort", which names both its folder and its group of commands
     name: str
-    version: int  # of the format that this medkg writes
-    made_by: str  # the command
+    version: int  # the format version that this release writes
+    made_by: str  # the command that trains such a model, for error messages
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w.-]{0,79}", self.name):
@@ -41,10 +43,11 @@ class ModelFile:
 
     @property
     def stamp(self) -> tuple[int, int] | None:
-        """Changes when the model is saved again. None if there is none."""
-        return (found.st_ino, found.st_mtime_ns) if (found := self._status()) else None
+        """Return a value that changes with each save, or None if the model does not exist."""
+        return (status.st_ino, status.st_mtime_ns) if (status := self._status()) else None
 
     def save(self, arrays: Arrays, description: dict[str, Any]) -> None:
+        """Write the model atomically, in a file that only its owner can read."""
         text = json.dumps({"format_version": self.version, **description})
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(self.path, private=True) as unfinished:
@@ -61,10 +64,12 @@ class ModelFile:
         return copy.name
 
     def description(self) -> dict[str, Any]:
+        """Read the model's description without loading its arrays."""
         with self._open() as (_, description):
             return description
 
     def load(self) -> tuple[Arrays, dict[str, Any]]:
+        """Read the model's arrays and its description."""
         with self._open() as (file, description):
             return {key: file.get_tensor(key) for key in file.keys()}, description  # noqa: SIM118
 
@@ -90,4 +95,5 @@ class ModelFile:
 
 
 def model_names(home: Path, kind: str) -> list[str]:
+    """Return the names of the home's saved models of one kind, in sorted order."""
     return sorted(path.stem for path in (home / "models" / kind).glob("*.safetensors"))

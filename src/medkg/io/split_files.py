@@ -1,4 +1,4 @@
-"""Finds the file of a dataset's training, validation or test split."""
+"""This module finds the file of a dataset's training, validation or test split."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,7 +17,9 @@ def find_split_file(folder: Path, split: str, suffixes: Iterable[str]) -> Path |
         raise InputError(f"{folder}: not a folder")
     stems = _VALIDATION_STEMS if split in _VALIDATION_STEMS else (split,)
     names = {stem + suffix for suffix in suffixes for stem in stems}
-    found = sorted(path for path in folder.iterdir() if path.name.lower() in names)
-    if len(found) > 1:
-        raise InputError(f"{folder}: both {found[0].name} and {found[1].name} are there: keep one")
-    return found[0] if found else None
+    matches = sorted(path for path in folder.iterdir() if path.name.lower() in names)
+    if len(matches) > 1:
+        raise InputError(
+            f"{folder}: both {matches[0].name} and {matches[1].name} are there: keep one"
+        )
+    return matches[0] if matches else None

@@ -1,4 +1,4 @@
-"""The one reader of tables as people save them, and the writer of exported ones."""
+"""This module reads tables in the forms that people save them in, and writes exported tables."""
 
 import csv
 import re
@@ -25,30 +25,31 @@ _SAMPLE_ROWS = 200
 _CHUNK_ROWS = 65_536
 _WORKBOOK = re.compile(r"(.+\.(?:xlsx|xlsm|xls|ods))(?:#(.+))?", re.IGNORECASE)
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f]"
-# What a spreadsheet would run as a formula; a plain signed number is harmless.
-# A cell that looks guarded already is guarded again, so that reading can undo it.
+# This matches a cell that a spreadsheet would run as a formula; a signed number is harmless.
+# It also matches one that looks escaped already, so that reading can always undo the escape.
 _FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?![\d.]*(e[+-]?\d+)?$))")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
-Row = tuple[int, list[str]]
+Row = tuple[int, list[str]]  # a line number and that line's cells
 
 
 @dataclass(frozen=True)
 class TextTable:
-    """Trimmed text cells: nothing is read as a number or as missing."""
+    """A text table holds every cell as trimmed text: none is read as a number or as missing."""
 
     path: Path
     header: list[str] | None
     columns: list[pa.ChunkedArray]
     lines: pa.ChunkedArray  # each row's line in the file, or its number in Parquet
-    titles: int = 0  # rows of text above the table
+    titles: int = 0  # the number of title rows above the table
 
     @property
     def is_parquet(self) -> bool:
         return _is_parquet(self.path)
 
     def place(self, row: int) -> str:
+        """Return the file and line of a row, for use in an error message."""
         unit = "row" if self.is_parquet else "line"
         return f"{self.path}, {unit} {self.lines[row].as_py()}"
 
@@ -101,8 +102,8 @@ def _is_parquet(path: Path) -> bool:
     return path.suffix.lower() in (".parquet", ".pq")
 
 
-def _tidy(cells: Any) -> Any:
-    """Labels that look the same become the same: no outer or no-break spaces, composed accents."""
+def _normalize_cells(cells: Any) -> Any:
+    """Trim the cells, and normalise accents and no-break spaces so that look-alikes are equal."""
     if not pc.all(pc.string_is_ascii(cells)).as_py():
         composed = (unicodedata.normalize("NFC", cell) for cell in cells.to_pylist())
         cells = pa.array([cell.replace("\xa0", " ") for cell in composed], pa.string())
@@ -117,7 +118,7 @@ def _read_parquet(path: Path) -> TextTable:
         if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
             column = pc.binary_join(column.cast(pa.list_(pa.string())), LIST_SEPARATOR)
         cells = column.cast(pa.string()).fill_null("")
-        columns.append(pa.chunked_array(map(_tidy, cells.chunks), pa.string()))
+        columns.append(pa.chunked_array(map(_normalize_cells, cells.chunks), pa.string()))
     return TextTable(path, names, columns, pa.chunked_array([pa.arange(1, len(table) + 1)]))
 
 
@@ -126,7 +127,9 @@ def _read_text(file: TextFile, is_header: Callable[[list[str]], bool]) -> TextTa
         sample = list(islice(filter(str.strip, lines), _SAMPLE_ROWS))
     # CleverCSV is not used: it picks `;` for tab-separated lipid names, and finds no separator
     # in SLAKE's `#` files.
-    separator = max(_SEPARATORS, key=lambda candidate: _fit(sample, candidate, is_header))
+    separator = max(
+        _SEPARATORS, key=lambda candidate: _separator_score(sample, candidate, is_header)
+    )
     try:
         return _parse(file, separator, csv.QUOTE_MINIMAL, is_header)
     except InputError:
@@ -136,21 +139,21 @@ def _read_text(file: TextFile, is_header: Callable[[list[str]], bool]) -> TextTa
     return _parse(file, separator, csv.QUOTE_NONE, is_header)
 
 
-def _fit(
+def _separator_score(
     sample: list[str], separator: str, is_header: Callable[[list[str]], bool]
 ) -> tuple[bool, int]:
-    """Best is a separator that yields a header, then the one that splits most lines alike."""
+    """Score a separator by whether it yields a header, then by how many lines it splits alike."""
     rows = [next(csv.reader([line], delimiter=separator)) for line in sample]
     if separator == "#" and any(re.search(r"://\S*#", line) for line in sample):
-        return False, -1  # it is part of an address
+        return False, -1  # it is part of a URL
     widths = [len(row) for row in rows if len(row) > 1]
     has_header = any(len(row) > 1 and is_header([c.strip() for c in row]) for row in rows[:10])
-    if separator == "\t":  # it is rare inside a cell, so even uneven tabs are the separator
+    if separator == "\t":  # a tab is rare inside a cell, so uneven rows count too
         return has_header, len(widths)
     return has_header, max(map(widths.count, set(widths)), default=0)
 
 
-def _rows(path: Path, lines: Iterator[str], separator: str, quoting: Any) -> Iterator[Row]:
+def _csv_rows(path: Path, lines: Iterator[str], separator: str, quoting: Any) -> Iterator[Row]:
     reader = csv.reader(
         lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
     )
@@ -169,24 +172,24 @@ def _rows(path: Path, lines: Iterator[str], separator: str, quoting: Any) -> Ite
 def _find_header(
     path: Path, top: list[Row], is_header: Callable[[list[str]], bool]
 ) -> tuple[int, list[str] | None]:
-    """How many title rows there are, and the header below them, if any."""
+    """Return the number of title rows, and the header below them if there is one."""
     filled = [sum(map(bool, cells)) for _, cells in top]
-    for at, (line, cells) in enumerate(top):
+    for index, (line, cells) in enumerate(top):
         if is_header(cells):
-            if max(filled[:at], default=0) >= max(filled[at], 2):
+            if max(filled[:index], default=0) >= max(filled[index], 2):
                 raise InputError(
                     f"{path}, line {line}: this looks like a header, but full rows stand above it: "
                     "remove them, or put a header first"
                 )
-            return at, cells
-    return next((at for at, count in enumerate(filled) if count > 1), 0), None
+            return index, cells
+    return next((index for index, count in enumerate(filled) if count > 1), 0), None
 
 
 def _parse(
     file: TextFile, separator: str, quoting: Any, is_header: Callable[[list[str]], bool]
 ) -> TextTable:
     with file.lines() as lines:
-        return _from_rows(file.path, _rows(file.path, lines, separator, quoting), is_header)
+        return _from_rows(file.path, _csv_rows(file.path, lines, separator, quoting), is_header)
 
 
 def _read_sheet(path: Path, name: str | None, is_header: Callable[[list[str]], bool]) -> TextTable:
@@ -218,19 +221,19 @@ def _from_rows(
     first = top[titles][1] if top else []
     width = max((i + 1 for i, cell in enumerate(first) if cell), default=0)
     body: Iterator[Row] = chain(top[titles:], rows)
-    if header:  # it comes again wherever files were joined
+    if header:  # the header repeats wherever files were concatenated
         body = (row for row in body if row[1] != header)
     lengths = [len(cells) for _, cells in top[titles + bool(header) :] if len(cells) >= width]
-    usual = max(lengths, key=lengths.count, default=width)  # each row may end in a separator
+    usual_length = max(lengths, key=lengths.count, default=width)  # each row may end in a separator
     lines: list[pa.Array] = []
     columns: list[list[pa.Array]] = [[] for _ in range(width)]
     while chunk := list(islice(body, _CHUNK_ROWS)):
         for line, cells in chunk:
-            if not len(cells) == width == usual:
-                _check_length(f"{path}, line {line}", cells, width, usual)
+            if not len(cells) == width == usual_length:
+                _check_length(f"{path}, line {line}", cells, width, usual_length)
         lines.append(pa.array([line for line, _ in chunk]))
         for i, column in enumerate(columns):
-            column.append(_tidy(pa.array([cells[i] for _, cells in chunk])))
+            column.append(_normalize_cells(pa.array([cells[i] for _, cells in chunk])))
     return TextTable(
         path,
         header and header[:width],
@@ -240,22 +243,23 @@ def _from_rows(
     )
 
 
-def _check_length(place: str, cells: list[str], width: int, usual: int) -> None:
+def _check_length(place: str, cells: list[str], width: int, usual_length: int) -> None:
     """Refuse a row that may have lost or gained a cell, as all after that cell would be shifted."""
     if len(cells) < width or "".join(cells[width:]).strip():
         remedy = ": leave a missing value as an empty cell" * (len(cells) < width)
         raise InputError(f"{place}: {len(cells)} cell(s), but row one has {width}{remedy}")
-    if len(cells) != usual and not cells[width - 1].strip():
-        raise InputError(f"{place}: {len(cells)} cell(s), but the other rows have {usual}")
+    if len(cells) != usual_length and not cells[width - 1].strip():
+        raise InputError(f"{place}: {len(cells)} cell(s), but the other rows have {usual_length}")
 
 
 def check_table_path(path: Path) -> None:
+    """Refuse a path that `write_table` has no format for."""
     if not _is_parquet(path) and path.suffix.lower() != ".tsv":
         raise InputError(f"{path}: the name must end in .parquet or .tsv")
 
 
 def as_text(cell: str) -> str:
-    """With a `'` before what a spreadsheet would run as a formula."""
+    """Escape a cell with a leading `'` if a spreadsheet would run it as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 

@@ -25,7 +25,7 @@ _AFFIRMING = ("label", "truth", "istrue", "positive", "ispositive", "exists")
 
 
 def may_be_header(table: TextTable) -> bool:
-    """Tell whether row one stands out as a header in unknown words would."""
+    """Tell whether the first row differs from the rest as a header of unknown words would."""
     if len(table.columns) != 3 or len(table.lines) == 1:
         return False
     cells = [column[0].as_py() for column in table.columns]
@@ -35,18 +35,18 @@ def may_be_header(table: TextTable) -> bool:
         return True
     # Where many rows have a relation of their own, one more is nothing special.
     counts = (pc.value_counts(column[1:]).field("counts") for column in table.columns[1:])
-    single = min(pc.sum(pc.equal(count, 1)).as_py() for count in counts)
-    return bool(single <= (len(table.lines) - 1) / 4)
+    singletons = min(pc.sum(pc.equal(count, 1)).as_py() for count in counts)
+    return bool(singletons <= (len(table.lines) - 1) / 4)
 
 
 def check_id_types(triples: Columns) -> None:
-    """Refuse ids that are numbered afresh for each type of node, as they would be taken as one."""
+    """Refuse an id that is used for two types of node, as the two would become one entity."""
     table, typed = triples.table, []
     header, keys = table.header or [], header_keys(table.header or [])
     for role in ("head", "tail") if header else ():
-        place = triples.roles[role]
-        stem = re.sub("(id|name)$", "", keys[place])
-        if id_space := re.search(r"_ID\((.+)\)$", header[place]):
+        index = triples.roles[role]
+        stem = re.sub("(id|name)$", "", keys[index])
+        if id_space := re.search(r"_ID\((.+)\)$", header[index]):
             types = pa.repeat(id_space[1], len(table.lines))
         elif stem + "type" in keys:
             types = table.columns[keys.index(stem + "type")]

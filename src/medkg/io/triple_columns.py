@@ -1,4 +1,4 @@
-"""Which columns of a triples file are the head, the relation and the tail."""
+"""This module decides which columns of a triples file are the head, the relation and the tail."""
 
 import re
 from collections.abc import Sequence
@@ -15,15 +15,15 @@ ROLES = ("head", "relation", "tail")
 
 NAME_THE_COLUMNS = "add the header head, relation, tail, or name the three with --columns"
 
-# The surest first: `source` also heads a column of provenance, and `start` one of positions.
-_END_WORDS = (
+# The least ambiguous pairs come first: `source` can also mean provenance, and `start` a position.
+_HEAD_TAIL_WORDS = (
     *(("head", "tail"), ("subject", "object"), ("subj", "obj"), ("startid", "endid")),
     *(("entity1", "entity2"), ("node1", "node2"), ("startnode", "endnode"), ("source", "target")),
     *(("src", "dst"), ("src", "destination"), ("from", "to"), ("start", "end")),
 )
-_END_SUFFIXES = ("", "id", "name", "label", "entity")
+_HEAD_TAIL_SUFFIXES = ("", "id", "name", "label", "entity")
 # KGX has both `predicate` and an optional `relation`.
-_SURE_RELATION_WORDS = ("predicate", "relation", "attribute", "property")
+_CLEAR_RELATION_WORDS = ("predicate", "relation", "attribute", "property")
 _RELATION_WORDS = (
     *("predicate", "relation", "rel", "pred", "relationship", "interaction", "metaedge"),
     *("edge", "type", "property", "attribute"),
@@ -47,15 +47,19 @@ def named_roles(header: Sequence[str], head_words: Sequence[str] = ()) -> Roles:
         letters = "hrt" if "h" in keys else "spo"
         return {role: keys.index(letter) for role, letter in zip(ROLES, letters, strict=True)}
     roles: Roles = {}
-    pairs = ((head + end, tail + end) for head, tail in _END_WORDS for end in _END_SUFFIXES)
+    pairs = (
+        (head + end, tail + end) for head, tail in _HEAD_TAIL_WORDS for end in _HEAD_TAIL_SUFFIXES
+    )
     if pair := next((pair for pair in pairs if {*pair} <= {*keys}), None):
         roles = {"head": keys.index(pair[0]), "tail": keys.index(pair[1])}
     else:
-        heads, tails = zip(*_END_WORDS, strict=True)
+        heads, tails = zip(*_HEAD_TAIL_WORDS, strict=True)
         for role, words in (("head", (*heads, *head_words)), ("tail", (*tails, "value"))):
-            found = {word + end for word in words for end in _END_SUFFIXES}.intersection(keys)
-            if len(found) == 1:
-                roles[role] = keys.index(found.pop())
+            matches = {word + end for word in words for end in _HEAD_TAIL_SUFFIXES}.intersection(
+                keys
+            )
+            if len(matches) == 1:
+                roles[role] = keys.index(matches.pop())
     spellings = (word + end for end in _RELATION_SUFFIXES for word in _RELATION_WORDS)
     # A bare `type` may be a node's, where another column is surely the relation's.
     for key in sorted(spellings, key=lambda key: (key.endswith("id"), key in ("type", "edge"))):
@@ -65,9 +69,10 @@ def named_roles(header: Sequence[str], head_words: Sequence[str] = ()) -> Roles:
 
 
 def is_header(cells: Sequence[str], head_words: Sequence[str] = ()) -> bool:
+    """Tell whether a row's cells are column names of a triples table."""
     cells = [cell for cell in cells if cell]
     roles = named_roles(cells, head_words)
-    if len(cells) == 3 and (name_key(cells[1]) in _SURE_RELATION_WORDS or cells[1][:5] == "type("):
+    if len(cells) == 3 and (name_key(cells[1]) in _CLEAR_RELATION_WORDS or cells[1][:5] == "type("):
         return True
     return len(cells) >= 3 and {"head", "tail"} <= roles.keys()
 
@@ -85,8 +90,8 @@ def chosen_roles(table: TextTable, columns: Sequence[str]) -> Roles:
     return roles
 
 
-def find_roles(table: TextTable, head_words: Sequence[str], usual: Roles | None) -> Roles:
-    """Go by the header, and else by what the columns hold, or by the `usual` order if given."""
+def find_roles(table: TextTable, head_words: Sequence[str], default_roles: Roles | None) -> Roles:
+    """Find the three columns by the header, else by `default_roles`, else by their contents."""
     roles = named_roles(table.header or [], head_words)
     if len(roles) == 3:
         _check_source_column(table, roles)
@@ -99,20 +104,29 @@ def find_roles(table: TextTable, head_words: Sequence[str], usual: Roles | None)
     if "relation" not in roles:
         if 1 in roles.values():
             raise InputError(f"{table.path}: no column is called relation: {NAME_THE_COLUMNS}")
-        roles = roles | {"relation": 1} if roles else usual or {"relation": _relation_column(table)}
-    free = iter(sorted({0, 1, 2} - {*roles.values()}))
-    found = {role: roles[role] if role in roles else next(free) for role in ROLES}
-    for role in found.keys() - roles.keys() if table.header and len(roles) == 2 else ():
-        if _share(table.columns[found[role]], r"(?i)^(true|false|[-+]?\d*\.\d+|)$") == 1:
+        roles = (
+            roles | {"relation": 1}
+            if roles
+            else default_roles or {"relation": _relation_column(table)}
+        )
+    unassigned = iter(sorted({0, 1, 2} - {*roles.values()}))
+    all_roles = {role: roles[role] if role in roles else next(unassigned) for role in ROLES}
+    for role in all_roles.keys() - roles.keys() if table.header and len(roles) == 2 else ():
+        if (
+            _fraction_matching(table.columns[all_roles[role]], r"(?i)^(true|false|[-+]?\d*\.\d+|)$")
+            == 1
+        ):
             raise InputError(f"{table.path}: no column is called {role}: {NAME_THE_COLUMNS}")
-    return found
+    return all_roles
 
 
 def _check_source_column(table: TextTable, roles: Roles) -> None:
     """Refuse a `source` that may say where a fact comes from, and not which entity it starts at."""
     head, header = roles["head"], table.header or []
     others = [column for i, column in enumerate(table.columns) if i not in roles.values()]
-    if name_key(header[head]) == "source" and not all(_share(c, _NUMBER) == 1 for c in others):
+    if name_key(header[head]) == "source" and not all(
+        _fraction_matching(c, _NUMBER) == 1 for c in others
+    ):
         is_constant = len(pc.unique(table.columns[head])) == 1 < len(table.lines)
         if head > roles["tail"] or (is_constant and any(len(pc.unique(c)) > 1 for c in others)):
             raise InputError(
@@ -122,25 +136,36 @@ def _check_source_column(table: TextTable, roles: Roles) -> None:
 
 
 def _relation_column(table: TextTable) -> int:
-    """It is the middle one, unless that holds entities. A doubtful order is refused."""
+    """Return the middle column, unless it holds entities. Refuse an order that is in doubt."""
     first, middle, last = labels = [pc.unique(column) for column in table.columns]
-    is_coded = all(_share(column, r"^\d+$") == 1 for column in labels)
-    if not is_coded and _share(middle, _NUMBER) == 1 and _share(middle, r"\.") > 0.5:
+    has_integer_ids = all(_fraction_matching(column, r"^\d+$") == 1 for column in labels)
+    if (
+        not has_integer_ids
+        and _fraction_matching(middle, _NUMBER) == 1
+        and _fraction_matching(middle, r"\.") > 0.5
+    ):
         raise InputError(f"{table.path}: column 2 holds numbers, not relations: {NAME_THE_COLUMNS}")
-    if len(middle) <= min(len(first), len(last)) and (is_coded or not _share(last, _NUMBER)):
+    if len(middle) <= min(len(first), len(last)) and (
+        has_integer_ids or not _fraction_matching(last, _NUMBER)
+    ):
         return 1
-    for relation, end in () if is_coded else ((2, 0), (0, 2)):
+    for relation, end in () if has_integer_ids else ((2, 0), (0, 2)):
         if _overlap(middle, labels[end]) >= 0.5:
             names = labels[relation]
-            is_apart = not any(_overlap(names, ends) for ends in (middle, labels[end]))
-            if is_apart and len(names) < len(middle) and not _share(names, _NUMBER):
+            is_disjoint = not any(_overlap(names, ends) for ends in (middle, labels[end]))
+            if is_disjoint and len(names) < len(middle) and not _fraction_matching(names, _NUMBER):
                 return relation
             raise InputError(f"{table.path}: column 2 seems to hold entities: {NAME_THE_COLUMNS}")
-    # Where heads and tails are different things, only counts and spelling tell.
-    is_few = 2 * len(last) <= min(len(first), len(middle)) and 5 <= len(middle) < len(table.lines)
-    is_worded = _share(last, _RELATION_NAME) == 1 and _share(middle, _RELATION_NAME) < 0.5
-    has_names = is_coded or not (_share(last, r"\d") or _overlap(last, first))
-    if has_names and len(last) < len(middle) and (is_few or is_worded):
+    # Where heads and tails are different things, only counts and spelling show the order.
+    has_few_values = 2 * len(last) <= min(len(first), len(middle)) and 5 <= len(middle) < len(
+        table.lines
+    )
+    reads_as_relations = (
+        _fraction_matching(last, _RELATION_NAME) == 1
+        and _fraction_matching(middle, _RELATION_NAME) < 0.5
+    )
+    has_names = has_integer_ids or not (_fraction_matching(last, r"\d") or _overlap(last, first))
+    if has_names and len(last) < len(middle) and (has_few_values or reads_as_relations):
         raise InputError(
             f"{table.path}: column 3 looks like the relation, as it has only {len(last):,} "
             f"value(s), such as {last[0].as_py()!r}: {NAME_THE_COLUMNS}"
@@ -148,7 +173,7 @@ def _relation_column(table: TextTable) -> int:
     return 1
 
 
-def _share(cells: pa.Array, pattern: str) -> float:
+def _fraction_matching(cells: pa.Array, pattern: str) -> float:
     return float(pc.mean(pc.match_substring_regex(cells, pattern)).as_py())
 
 

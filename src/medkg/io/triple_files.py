@@ -32,10 +32,11 @@ def read_triples(
     training: Columns | None = None,
     head_words: Sequence[str] = (),
 ) -> Columns:
-    """Read the `head`, `relation` and `tail` columns. `header=None` finds out if there is one.
+    """Read the `head`, `relation` and `tail` columns. With `header=None`, a header is detected.
 
-    `columns` are the user's names or numbers for the three. A held-out split is too small to
-    judge alone, so it follows its `training` split. `head_words` are more names for the head.
+    `columns` are the user's names or numbers for the three. A held-out split is too small to show
+    its column order, so it takes the order of its `training` split. `head_words` are further header
+    names for the head column.
     """
     if columns and (len(columns) != 3 or len(set(columns)) != 3):
         raise InputError("columns must name three different ones: the head, relation and tail")
@@ -55,28 +56,33 @@ def _read_triples(
     training: Columns | None,
     head_words: Sequence[str],
 ) -> Columns:
-    wanted = {name.lower() for name in columns if not name.isdecimal()}
+    column_names = {name.lower() for name in columns if not name.isdecimal()}
 
-    def names_columns(cells: list[str]) -> bool:
-        if wanted:
-            return wanted <= {cell.lower() for cell in cells}
+    def is_header_row(cells: list[str]) -> bool:
+        if column_names:
+            return column_names <= {cell.lower() for cell in cells}
         if header is None:
             return is_header(cells, head_words)
         return header and sum(map(bool, cells)) >= 3
 
-    table = read_table(file.path, names_columns, file)
+    table = read_table(file.path, is_header_row, file)
     if header is None and table.header is None and not training and may_be_header(table):
         raise InputError(
             f"{table.place(0)}: cannot tell whether this row is a header, as none of its cells "
             "occurs again: add the header head, relation, tail, or pass --header or --no-header"
         )
-    usual = None
+    default_roles = None
     if training:
-        usual = {"relation": 1 if training.table.header else training.roles["relation"]}
-    roles = chosen_roles(table, columns) if columns else find_roles(table, head_words, usual)
+        default_roles = {"relation": 1 if training.table.header else training.roles["relation"]}
+    roles = (
+        chosen_roles(table, columns) if columns else find_roles(table, head_words, default_roles)
+    )
     triples = select_columns(table, roles, ROLES)
-    guessed = header is None and not wanted and table.header
-    if guessed and pc.index(triples["relation"], guessed[roles["relation"]]).as_py() >= 0:
+    detected_header = header is None and not column_names and table.header
+    if (
+        detected_header
+        and pc.index(triples["relation"], detected_header[roles["relation"]]).as_py() >= 0
+    ):
         # That row was a fact, whose relation has a name such as "property".
         return _read_triples(file, False, columns, training, head_words)
     check_id_types(triples)

@@ -1,4 +1,4 @@
-"""One zip file of the graph and of the models that belong to it."""
+"""This module backs up the graph, runs, images and models to one zip file, and restores them."""
 
 import filecmp
 import json
@@ -14,7 +14,7 @@ from medkg.database.lease import hold_lease
 from medkg.errors import InputError
 from medkg.graph_schema import SCHEMA_VERSION
 from medkg.ingest.loading import scratch_folder
-from medkg.ingest.writers.bulk_import import is_blank
+from medkg.ingest.writers.bulk_import import is_database_empty
 from medkg.io.files import make_private, replacing
 from medkg.progress import Progress
 from medkg.results import BackupReport
@@ -26,7 +26,10 @@ _FOLDERS = ("runs", "images", "models")
 
 
 def back_up(database: Database, path: Path, progress: Progress) -> BackupReport:
-    """Community Neo4j dumps only while stopped, so the local server pauses for it."""
+    """Write a backup to the new file `path`.
+
+    Neo4j Community can dump only a stopped database, so the local server pauses meanwhile.
+    """
     home, server = database.settings.medkg_home, database.server
     if path.exists() or not path.parent.is_dir():
         cause = "exists already" if path.exists() else "is in no folder that exists"
@@ -56,7 +59,7 @@ def back_up(database: Database, path: Path, progress: Progress) -> BackupReport:
 
 
 def restore(database: Database, path: Path, replace: bool, progress: Progress) -> BackupReport:
-    """Nothing changes until all of the file has been read and checked."""
+    """Restore a backup. Nothing changes until the whole file has been read and checked."""
     home = database.settings.medkg_home
     with scratch_folder(home) as scratch:
         progress("Reading the backup")
@@ -65,9 +68,15 @@ def restore(database: Database, path: Path, replace: bool, progress: Progress) -
         names = _stored_files(unpacked)
         loaded = server and server.load_database(scratch / "loader", unpacked)
         with hold_lease(database, "medkg db restore") as lease:
-            lost = [name for name in names if _is_another_model(name, home, unpacked)]
-            if not replace and (lost or (server and not is_blank(database))):
-                what = f"the model {lost[0].stem!r}" if lost else "the graph"
+            conflicting_models = [
+                name for name in names if _differs_from_saved_model(name, home, unpacked)
+            ]
+            if not replace and (conflicting_models or (server and not is_database_empty(database))):
+                what = (
+                    f"the model {conflicting_models[0].stem!r}"
+                    if conflicting_models
+                    else "the graph"
+                )
                 raise InputError(f"restoring would overwrite {what} in {home}: pass --replace")
             if server:
                 register_runs_of_restore(lease, {n.parts[1] for n in names if n.parts[0] == "runs"})
@@ -86,15 +95,15 @@ def restore(database: Database, path: Path, replace: bool, progress: Progress) -
     return _report(path, bool(server), names)
 
 
-def _is_another_model(name: Path, home: Path, unpacked: Path) -> bool:
+def _differs_from_saved_model(name: Path, home: Path, unpacked: Path) -> bool:
     """Tell whether the home has a model of this name that differs from the backup's."""
     is_model = name.parts[0] == "models" and (home / name).exists()
     return is_model and not filecmp.cmp(home / name, unpacked / name, shallow=False)
 
 
 def _stored_files(root: Path) -> list[Path]:
-    found = (file for name in _FOLDERS for file in sorted((root / name).rglob("*")))
-    return [file.relative_to(root) for file in found if file.is_file()]
+    files = (file for name in _FOLDERS for file in sorted((root / name).rglob("*")))
+    return [file.relative_to(root) for file in files if file.is_file()]
 
 
 def _unpack(path: Path, folder: Path) -> Path:

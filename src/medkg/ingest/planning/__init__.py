@@ -1,1 +1,1 @@
-"""Compares a stage with the graph, before anything is written."""
+"""This package compares a stage with the graph, before anything is written."""

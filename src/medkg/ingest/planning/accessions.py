@@ -1,15 +1,18 @@
-"""Which accessions have been merged into which."""
+"""This module works out which accessions have been merged into which."""
 
 from collections.abc import Iterable, Mapping
 
-from medkg.ingest.stage import Claim
+from medkg.ingest.stage import AccessionClaim
 
 
-def redirects(claims: Iterable[Claim], dates: Mapping[str, str | None]) -> dict[str, str]:
-    """The current primary of each old accession.
+def primary_accessions(
+    claims: Iterable[AccessionClaim], dates: Mapping[str, str | None]
+) -> dict[str, str]:
+    """Return the current primary accession of each old one.
 
-    `dates` holds each accession's newest record. One that is newer than a claim outranks it, as
-    HMDB also splits records again. Of rival claims the newest wins, then the lowest accession.
+    `dates` holds the date of each accession's newest record. A record that is newer than a claim
+    overrides it, because HMDB also splits records again. Among conflicting claims the newest wins,
+    and then the one with the lowest accession.
     """
     ordered = sorted(claims, key=lambda claim: (claim.primary, claim.old))
     ordered.sort(key=lambda claim: claim.date or "", reverse=True)

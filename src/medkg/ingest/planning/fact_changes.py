@@ -1,4 +1,4 @@
-"""Which facts a load creates, changes and deletes."""
+"""This module works out which facts a load creates, updates and withdraws."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,11 +17,14 @@ _KEY = ["head", "relation", "tail"]
 
 @dataclass(frozen=True)
 class FactChanges:
-    """Frames of the stage's numbers for `head`, `relation`, `tail` and `details`."""
+    """These are the changes that a load makes to facts.
+
+    Each frame has the columns `head`, `relation`, `tail` and `details`, in the stage's numbers.
+    """
 
     created: pd.DataFrame
-    claimed: pd.DataFrame  # they gain the source, or new details
-    withdrawn: pd.DataFrame  # they lose the source
+    updated: pd.DataFrame  # stored facts that gain the source, or new properties
+    withdrawn: pd.DataFrame  # stored facts that lose the source
 
 
 def compare_facts(
@@ -32,42 +35,48 @@ def compare_facts(
     replace: bool,
     report: LoadReport,
 ) -> FactChanges:
-    """The source's stored facts at `owners` are withdrawn unless they are staged again."""
+    """Compare the staged facts with the stored ones, and count the changes in `report`.
+
+    `owners` are the entities whose records the load replaces. The source's stored facts at those
+    entities are withdrawn unless they are staged again.
+    """
     staged = _distinct(staged, len(stage.ids), len(stage.relations))
     if not graph.has_entities:
         report.added["facts"] += len(staged)
         return FactChanges(staged, staged[:0], staged[:0])
-    stored, source_lists = _stored(stage, graph, pd.unique(staged["head"]).tolist(), owners)
+    stored, source_lists = _stored_facts(stage, graph, pd.unique(staged["head"]).tolist(), owners)
     both = staged.merge(stored, how="outer", on=_KEY, suffixes=("", "_stored"), indicator=True)
     created = both[both["_merge"] == "left_only"]
     both = both[both["_merge"] != "left_only"]
     lists = [orjson.loads(text) for text in source_lists.texts]
-    which = both["sources"].to_numpy(int)
-    users = np.array([not sources for sources in lists], bool)[which]
-    ours = np.array([stage.source in sources for sources in lists], bool)[which]
-    only_ours = np.array([sources == [stage.source] for sources in lists], bool)[which]
+    list_numbers = both["sources"].to_numpy(int)
+    is_user_created = np.array([not sources for sources in lists], bool)[list_numbers]
+    has_source = np.array([stage.source in sources for sources in lists], bool)[list_numbers]
+    has_only_source = np.array([sources == [stage.source] for sources in lists], bool)[list_numbers]
     is_staged = both["_merge"] == "both"
     owned = both["head"].isin(owners) | both["tail"].isin(owners)
     if not replace:
         owned &= ~both["relation"].isin([stage.relations.get(name) for name in HIERARCHY])
     has_details, had_details = both["details"] > 0, both["details_stored"] > 0
-    rewritten = (has_details & ~had_details) | (owned & (has_details | only_ours))
+    rewritten = (has_details & ~had_details) | (owned & (has_details | has_only_source))
     details = both["details"].where(rewritten, both["details_stored"])
-    changes = is_staged & ~users & (~ours | (details != both["details_stored"]))
-    withdrawn = ~is_staged & ours & owned
+    is_updated = is_staged & ~is_user_created & (~has_source | (details != both["details_stored"]))
+    withdrawn = ~is_staged & has_source & owned
     report.added["facts"] += len(created)
-    report.changed["facts"] += int(changes.sum() + (withdrawn & ~only_ours).sum())
-    report.removed["facts"] += int((withdrawn & only_ours).sum())
-    report.skipped["facts that you already hold as your own"] += int((is_staged & users).sum())
+    report.changed["facts"] += int(is_updated.sum() + (withdrawn & ~has_only_source).sum())
+    report.removed["facts"] += int((withdrawn & has_only_source).sum())
+    report.skipped["facts that you already hold as your own"] += int(
+        (is_staged & is_user_created).sum()
+    )
     return FactChanges(
         created[[*_KEY, "details"]].astype(np.int32),
-        both.assign(details=details).loc[changes, [*_KEY, "details"]].astype(np.int32),
+        both.assign(details=details).loc[is_updated, [*_KEY, "details"]].astype(np.int32),
         both.loc[withdrawn, _KEY].assign(details=0),
     )
 
 
 def _distinct(facts: pd.DataFrame, entity_count: int, relation_count: int) -> pd.DataFrame:
-    """One row a fact, ordered by head; of its repeats, one with details if there is one."""
+    """Return one row for each fact, ordered by head, preferring a repeat that has details."""
     if entity_count**2 * relation_count >= 1 << 63:
         return facts.sort_values([*_KEY, "details"]).drop_duplicates(_KEY, keep="last")
     # One packed key sorts several times faster than three columns, in less memory.
@@ -83,7 +92,7 @@ def _distinct(facts: pd.DataFrame, entity_count: int, relation_count: int) -> pd
     return pd.DataFrame({**columns, "details": details}, copy=False)
 
 
-def _stored(
+def _stored_facts(
     stage: Stage, graph: StoredGraph, heads: Sequence[int], owners: Sequence[int]
 ) -> tuple[pd.DataFrame, Numbering]:
     ids, source_lists = stage.ids, Numbering()

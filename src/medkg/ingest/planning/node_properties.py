@@ -1,9 +1,9 @@
-"""How what a source says of an entity combines with what is stored.
+"""This module merges what a source says about an entity with the properties that are stored.
 
 A node remembers the record that describes it (`record_source`, `record_date`), which properties
 that record set (`record_properties`), and which ones other sources filled in (`filled_properties`,
-each as `property:source`). A source corrects or takes back only what it set. The kind counts as
-one more property here.
+each as `property:source`). A source corrects or removes only what it set. The kind counts as one
+more property here.
 """
 
 from collections.abc import Callable, Collection
@@ -16,17 +16,17 @@ from medkg.ingest.stage import Properties
 _IDENTIFIERS = ("iupac_name", "gene_name", "uniprot_id", "protein_accession", "smpdb_id", "go_id")
 
 
-def own_properties(node: Properties, source: str) -> set[str]:
+def properties_set_by(node: Properties, source: str) -> set[str]:
     """Return the properties that the source set, and so may correct."""
-    filled = [claim.partition(":") for claim in node.get("filled_properties", ())]
-    own = {key for key, _, by in filled if by == source}
+    filled = [entry.partition(":") for entry in node.get("filled_properties", ())]
+    keys = {key for key, _, filled_by in filled if filled_by == source}
     if node.get("sources") == [source]:
-        own |= {"name", "kind"}
+        keys |= {"name", "kind"}
     if node.get("record_source") == source:
-        own.update(node.get("record_properties", ()))
+        keys.update(node.get("record_properties", ()))
         if implied_kind(node["id"]) == Kind.CONCEPT and all(key != "kind" for key, *_ in filled):
-            own.add("kind")
-    return own
+            keys.add("kind")
+    return keys
 
 
 def replace(node: Properties, record: Properties, source: str, date: str | None) -> None:
@@ -40,31 +40,31 @@ def replace(node: Properties, record: Properties, source: str, date: str | None)
 
 
 def withdraw(node: Properties, source: str) -> None:
-    """Take back what the source set. The name stays, as facts may still refer to the entity."""
-    for key in own_properties(node, source) - {"name"}:
+    """Remove what the source set. The name stays, as facts may still refer to the entity."""
+    for key in properties_set_by(node, source) - {"name"}:
         node.pop(key, None)
-    _keep_filled(node, lambda key, by: by != source)
+    _keep_filled(node, lambda key, filled_by: filled_by != source)
     if node.get("record_source") == source:
         for key in ("record_source", "record_date", "record_properties"):
             node.pop(key, None)
 
 
 def add(
-    node: Properties, offered: Properties, source: str, is_record: bool, corrects: Collection[str]
+    node: Properties, incoming: Properties, source: str, is_record: bool, corrects: Collection[str]
 ) -> int:
-    """Fill in what the node lacks, and overwrite the properties that the source `corrects`.
+    """Fill in what the node lacks, and overwrite the properties that are named in `corrects`.
 
-    Returns the number of values that differ from the stored ones and were not taken.
+    Return the number of values that differ from the stored ones and were not taken.
     """
     taken, refused = [], 0
-    for key, value in offered.items():
+    for key, value in incoming.items():
         stored = node.get(key)
-        if key == "name" and stored is not None and is_unnamed(offered):
+        if key == "name" and stored is not None and is_unnamed(incoming):
             continue
         # Other sources may have added to a list.
         is_shared = isinstance(value, list) and node.get("sources") != [source]
-        is_open = stored is None or (key == "name" and is_unnamed(node))
-        if is_open or (key in corrects and not is_shared):
+        is_missing = stored is None or (key == "name" and is_unnamed(node))
+        if is_missing or (key in corrects and not is_shared):
             node[key] = value
             taken.append(key)
         elif isinstance(value, list) and isinstance(stored, list):
@@ -81,12 +81,12 @@ def add(
 
 
 def _keep_filled(node: Properties, keeps: Callable[[str, str], bool]) -> None:
-    claims = node.pop("filled_properties", ())
-    if kept := [claim for claim in claims if keeps(*claim.split(":", 1))]:
+    entries = node.pop("filled_properties", ())
+    if kept := [entry for entry in entries if keeps(*entry.split(":", 1))]:
         node["filled_properties"] = kept
 
 
-def derive(node: Properties, before: Properties) -> None:
+def update_derived(node: Properties, before: Properties) -> None:
     """Bring `aliases` and `has_modality` up to date, keeping the aliases that a user added."""
     aliases = aliases_of(node)
     if before:
@@ -97,11 +97,12 @@ def derive(node: Properties, before: Properties) -> None:
 
 
 def aliases_of(node: Properties) -> list[str]:
+    """Return the node's synonyms, former accessions and other identifiers."""
     identifiers = [node[key] for key in _IDENTIFIERS if key in node]
     return [*node.get("synonyms", ()), *node.get("secondary_accessions", ()), *identifiers]
 
 
 def is_unnamed(node: Properties) -> bool:
-    """Whether the name only stands in for one, as an id or a gene symbol does."""
-    stand_ins = (node["id"], node.get("gene_name"), node.get("uniprot_id"), node.get("smpdb_id"))
-    return node.get("name") in (None, *stand_ins)
+    """Tell whether the node has no name, or only a placeholder such as its id or gene symbol."""
+    placeholders = (node["id"], node.get("gene_name"), node.get("uniprot_id"), node.get("smpdb_id"))
+    return node.get("name") in (None, *placeholders)

@@ -1,4 +1,4 @@
-"""The difference between a stage and the graph. Bolt and the bulk importer both write it."""
+"""This module plans a load. The Bolt writer and the bulk importer both apply the same plan."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -12,41 +12,47 @@ import pandas as pd
 from medkg.graph_schema.identifiers import implied_kind
 from medkg.graph_schema.kinds import Kind
 from medkg.ingest.planning import node_properties
-from medkg.ingest.planning.accessions import redirects
+from medkg.ingest.planning.accessions import primary_accessions
 from medkg.ingest.planning.fact_changes import FactChanges, compare_facts
 from medkg.ingest.planning.stored_graph import StoredEntity, StoredGraph
-from medkg.ingest.stage import Claim, Properties, Row, Stage
+from medkg.ingest.stage import AccessionClaim, Properties, Stage, StagedRow
 from medkg.results import LoadReport
 
 _BATCH_ENTITIES = 4000
 _BATCH_BYTES = 16 << 20
 
 
-class _Use(IntEnum):
-    """What becomes of a staged row, in the order in which an entity's rows are applied."""
+class _RowAction(IntEnum):
+    """An action says what becomes of a staged row. An entity's rows are applied in this order."""
 
-    REPLACES = 0
-    ADDS = 1
-    NAMES = 2
+    REPLACES = 0  # the newest dated record, which replaces the stored one
+    ADDS = 1  # an undated record, which adds to what is stored
+    MENTIONS = 2  # a mention
     FACTS_ONLY = 3  # an undated record of a merged accession
     SKIPPED = 4
 
 
-_Offer = tuple[_Use, Row, Properties]
+_ParsedRow = tuple[_RowAction, StagedRow, Properties]
 
 
 @dataclass(frozen=True)
 class EntityChange:
+    """An entity change holds what must be written to one node and to its concentrations."""
+
     entity: int
     kind: str
     stored_kind: str | None  # None for an entity that is new
-    properties: Properties  # None removes one
+    properties: Properties  # only those that change; a value of None removes the property
     new_concentrations: list[Properties]
-    stale_concentrations: list[str]
+    stale_concentrations: list[str]  # the keys of those to delete
 
 
 class Plan:
-    """With `replace`, the source ends up holding exactly what is staged, whatever the dates."""
+    """A plan is the difference between a stage and the graph.
+
+    With `replace`, the source ends up holding exactly what is staged, whatever the records' dates.
+    `facts` holds the changes to facts, and `merges` maps stored accessions to their new primaries.
+    """
 
     def __init__(
         self, stage: Stage, stored: StoredGraph, replace: bool, report: LoadReport
@@ -54,61 +60,68 @@ class Plan:
         self.stage, self.stored, self.replace, self.report = stage, stored, replace, report
         self._former_ids = stored.ids_from(stage.source) if replace else []
         described = {stage.ids.texts[row.entity] for row in stage.rows if row.is_record}
-        former = {old for olds in stage.claims.values() for old in olds}
+        former = {old for old_accessions in stage.claims.values() for old in old_accessions}
         self._dates = stored.dates([*described | former], stage.source)
-        self._users_own = stored.users_own(list(described))
+        self._user_created = stored.user_created_ids(list(described))
         if replace:
             self._dates = dict.fromkeys(self._dates)
-        self._uses = self._judge_records()
-        self._is_newer = _Use.SKIPPED not in self._uses and any(
+        self._actions = self._choose_actions()
+        self._is_newer = _RowAction.SKIPPED not in self._actions and any(
             row.date > (self._dates.get(stage.ids.texts[row.entity]) or row.date)
             for row in stage.rows
             if row.date
         )
-        primaries = self._follow_merges()
+        primaries = self._resolve_merges()
         self.merges = {old: new for old, new in primaries.items() if old in self._dates}
         self.facts = self._plan_facts(primaries)
         report.records += sum(row.is_record for row in stage.rows)
 
-    def _judge_records(self) -> list[_Use]:
+    def _choose_actions(self) -> list[_RowAction]:
         rows, texts = self.stage.rows, self.stage.ids.texts
-        uses = [_Use.ADDS if row.is_record else _Use.NAMES for row in rows]
+        actions = [_RowAction.ADDS if row.is_record else _RowAction.MENTIONS for row in rows]
         newest: dict[int, int] = {}
         for number, row in enumerate(rows):
             if row.date:
-                uses[number] = _Use.SKIPPED
-                identity = texts[row.entity]
-                if row.date >= (self._dates.get(identity) or ""):
-                    rival = newest.get(row.entity)
-                    if rival is None or row.date >= (rows[rival].date or ""):
+                actions[number] = _RowAction.SKIPPED
+                accession = texts[row.entity]
+                if row.date >= (self._dates.get(accession) or ""):
+                    previous = newest.get(row.entity)
+                    if previous is None or row.date >= (rows[previous].date or ""):
                         newest[row.entity] = number
         for entity, number in newest.items():
-            uses[number] = _Use.ADDS if texts[entity] in self._users_own else _Use.REPLACES
-        self.report.skipped["records older than another of their accession"] += uses.count(
-            _Use.SKIPPED
+            actions[number] = (
+                _RowAction.ADDS if texts[entity] in self._user_created else _RowAction.REPLACES
+            )
+        self.report.skipped["records older than another of their accession"] += actions.count(
+            _RowAction.SKIPPED
         )
-        return uses
+        return actions
 
-    def _follow_merges(self) -> dict[str, str]:
+    def _resolve_merges(self) -> dict[str, str]:
+        """Return the primary of each merged accession, and set aside the records of old ones."""
         stage, texts = self.stage, self.stage.ids.texts
         dates = dict(self._dates)
         claims = []
-        for number, (row, use) in enumerate(zip(stage.rows, self._uses, strict=True)):
-            if use < _Use.NAMES:
-                identity = texts[row.entity]
-                dates[identity] = row.date or dates.get(identity)
-                olds = stage.claims.get(number, ())
-                claims += [Claim(old, identity, row.date) for old in olds if self._in_use(old)]
+        for number, (row, action) in enumerate(zip(stage.rows, self._actions, strict=True)):
+            if action < _RowAction.MENTIONS:
+                accession = texts[row.entity]
+                dates[accession] = row.date or dates.get(accession)
+                old_accessions = stage.claims.get(number, ())
+                claims += [
+                    AccessionClaim(old, accession, row.date)
+                    for old in old_accessions
+                    if self._in_use(old)
+                ]
         replaced = {stage.ids.texts[entity] for entity in self._replaced_entities()}
         claims += [
             claim
             for claim in self.stored.claims(stage.source if self.replace else None)
             if self._in_use(claim.old) and claim.primary not in replaced
         ]
-        primaries = redirects(claims, dates)
+        primaries = primary_accessions(claims, dates)
         for number, row in enumerate(stage.rows):
-            if texts[row.entity] in primaries and self._uses[number] != _Use.SKIPPED:
-                self._uses[number] = _Use.SKIPPED if row.date else _Use.FACTS_ONLY
+            if texts[row.entity] in primaries and self._actions[number] != _RowAction.SKIPPED:
+                self._actions[number] = _RowAction.SKIPPED if row.date else _RowAction.FACTS_ONLY
                 self.report.skipped["records of a merged accession"] += bool(row.date)
         return primaries
 
@@ -116,15 +129,15 @@ class Plan:
         return accession in self.stage.ids or accession in self._dates
 
     def _replaced_entities(self) -> list[int]:
-        pairs = zip(self.stage.rows, self._uses, strict=True)
-        return [row.entity for row, use in pairs if use == _Use.REPLACES]
+        pairs = zip(self.stage.rows, self._actions, strict=True)
+        return [row.entity for row, action in pairs if action == _RowAction.REPLACES]
 
     def _plan_facts(self, primaries: dict[str, str]) -> FactChanges:
         ids, facts = self.stage.ids, self.stage.facts()
-        # The extra last place is where NO_RECORD, which is -1, looks.
-        uses = np.array([*self._uses, _Use.ADDS], np.int8)[facts.pop("record")]
-        if (uses == _Use.SKIPPED).any():
-            facts = facts[uses != _Use.SKIPPED]
+        # NO_RECORD is -1, so facts without a record index the extra last element.
+        actions = np.array([*self._actions, _RowAction.ADDS], np.int8)[facts.pop("record")]
+        if (actions == _RowAction.SKIPPED).any():
+            facts = facts[actions != _RowAction.SKIPPED]
         if moved := {ids[old]: ids[new] for old, new in primaries.items() if old in ids}:
             current = np.arange(len(ids), dtype=np.int32)
             current[list(moved)] = list(moved.values())
@@ -134,38 +147,41 @@ class Plan:
         return compare_facts(self.stage, self.stored, facts, owners, self.replace, self.report)
 
     def entity_changes(self) -> Iterator[list[EntityChange]]:
-        """Batches of changes, each worked out just before it is written."""
+        """Yield the changes to entities in batches, each computed just before it is written."""
         texts = self.stage.ids.texts
-        for batch in self._offers():
+        for batch in self._rows_by_entity():
             stored = self.stored.entities([texts[entity] for entity in batch])
             changes = (
-                self._change(entity, offers, stored.get(texts[entity]))
-                for entity, offers in batch.items()
+                self._change(entity, entity_rows, stored.get(texts[entity]))
+                for entity, entity_rows in batch.items()
             )
             yield [change for change in changes if change]
 
-    def _offers(self) -> Iterator[dict[int, list[_Offer]]]:
-        """Each entity once, with all of its rows."""
+    def _rows_by_entity(self) -> Iterator[dict[int, list[_ParsedRow]]]:
+        """Yield batches that map each entity, exactly once, to all of its staged rows."""
         stage = self.stage
         wanted = [
-            use < _Use.NAMES or (use == _Use.NAMES and row.entity in self._linked)
-            for row, use in zip(stage.rows, self._uses, strict=True)
+            action < _RowAction.MENTIONS
+            or (action == _RowAction.MENTIONS and row.entity in self._linked)
+            for row, action in zip(stage.rows, self._actions, strict=True)
         ]
         remaining = Counter(
-            row.entity for row, want in zip(stage.rows, wanted, strict=True) if want
+            row.entity for row, is_wanted in zip(stage.rows, wanted, strict=True) if is_wanted
         )
-        # With no rows of their own: primaries that inherit facts, and what `replace` drops.
+        # Primaries that inherit facts, and entities that `replace` drops, have no staged rows.
         others = list((self._linked | {stage.ids[old] for old in self._former_ids}) - {*remaining})
-        waiting: dict[int, list[_Offer]] = defaultdict(list)
+        waiting: dict[int, list[_ParsedRow]] = defaultdict(list)
         batch, size = {}, 0
-        rows = zip(stage.rows, self._uses, wanted, stage.payloads(), strict=True)
-        for row, use, want, payload in rows:
-            if want:
-                waiting[row.entity].append((use, row, orjson.loads(payload)))
+        rows = zip(stage.rows, self._actions, wanted, stage.payloads(), strict=True)
+        for row, action, is_wanted, payload in rows:
+            if is_wanted:
+                waiting[row.entity].append((action, row, orjson.loads(payload)))
                 remaining[row.entity] -= 1
                 size += len(payload)
                 if not remaining[row.entity]:
-                    batch[row.entity] = sorted(waiting.pop(row.entity), key=lambda offer: offer[0])
+                    batch[row.entity] = sorted(
+                        waiting.pop(row.entity), key=lambda parsed: parsed[0]
+                    )
                 if len(batch) == _BATCH_ENTITIES or size > _BATCH_BYTES:
                     yield batch
                     batch, size = {}, 0
@@ -174,7 +190,7 @@ class Plan:
             yield {entity: [] for entity in others[start : start + _BATCH_ENTITIES]}
 
     def _change(
-        self, entity: int, offers: list[_Offer], stored: StoredEntity | None
+        self, entity: int, entity_rows: list[_ParsedRow], stored: StoredEntity | None
     ) -> EntityChange | None:
         source, report = self.stage.source, self.report
         before = stored.properties if stored else {}
@@ -185,57 +201,59 @@ class Plan:
         if stored and stored.kind != Kind.CONCEPT:
             node["kind"] = stored.kind
         concentrations = {
-            found["key"]: found
-            for _, _, offered in offers
-            for found in offered.pop("concentrations", ())
+            concentration["key"]: concentration
+            for _, _, incoming in entity_rows
+            for concentration in incoming.pop("concentrations", ())
         }
-        resets = self._merge_offers(node, offers)
-        if offers or entity in self._linked:
+        record_replaced = self._merge_rows(node, entity_rows)
+        if entity_rows or entity in self._linked:
             node["sources"] = sorted({*before.get("sources", ()), source})
-        kinds = (*(row.kind for _, row, _ in offers), implied_kind(node["id"]))
+        kinds = (*(row.kind for _, row, _ in entity_rows), implied_kind(node["id"]))
         kind = node.pop("kind", None) or next((k for k in kinds if k != Kind.CONCEPT), Kind.CONCEPT)
-        node_properties.derive(node, before)
+        node_properties.update_derived(node, before)
         kept = set(stored.concentrations if stored else ())
-        new = [found for key, found in concentrations.items() if key not in kept]
-        stale = list(kept - concentrations.keys()) if resets else []
+        new = [concentration for key, concentration in concentrations.items() if key not in kept]
+        stale = list(kept - concentrations.keys()) if record_replaced else []
         if stored:
             node = {key: node.get(key) for key in node | before if node.get(key) != before.get(key)}
             if not (node or new or stale or kind != stored.kind):
                 return None
         # What `replace` drops is counted once it is known whether anything still needs it.
-        (report.changed if stored else report.added)["entities"] += bool(offers)
+        (report.changed if stored else report.added)["entities"] += bool(entity_rows)
         report.added["concentrations"] += len(new)
         report.removed["concentrations"] += len(stale)
         return EntityChange(entity, kind, stored.kind if stored else None, node, new, stale)
 
-    def _merge_offers(self, node: Properties, offers: list[_Offer]) -> bool:
-        """Apply an entity's rows to its node, and tell whether its record was made anew."""
-        source, own = self.stage.source, set[str]()
-        is_alone = node.get("sources") == [source]
+    def _merge_rows(self, node: Properties, entity_rows: list[_ParsedRow]) -> bool:
+        """Apply an entity's rows to its node, and tell whether its record was replaced."""
+        source, correctable = self.stage.source, set[str]()
+        is_only_source = node.get("sources") == [source]
         withdraws = self.replace and self.stage.has_records
-        resets = withdraws and node.get("record_source") == source
+        record_replaced = withdraws and node.get("record_source") == source
         if withdraws or not node.get("record_date") or node["record_source"] != source:
-            own = node_properties.own_properties(node, source)
+            correctable = node_properties.properties_set_by(node, source)
         # A mention has no date, so it corrects only in a load that brings the source up to date.
         mentions_correct = (
-            is_alone and (withdraws or self._is_newer) and (resets or "record_source" not in node)
+            is_only_source
+            and (withdraws or self._is_newer)
+            and (record_replaced or "record_source" not in node)
         )
         if withdraws and node:
             node_properties.withdraw(node, source)
-        for use, row, offered in offers:
-            default_name = offered.pop("default_name", None)
-            if use == _Use.REPLACES:
-                node_properties.replace(node, offered, source, row.date)
-                resets = True
+        for action, row, incoming in entity_rows:
+            default_name = incoming.pop("default_name", None)
+            if action == _RowAction.REPLACES:
+                node_properties.replace(node, incoming, source, row.date)
+                record_replaced = True
             elif row.is_record:
-                refused = node_properties.add(node, offered, source, True, own)
+                refused = node_properties.add(node, incoming, source, True, correctable)
                 self.report.skipped["values that differ from another record's"] += refused
             else:
                 node_properties.add(
-                    node, offered, source, False, offered if mentions_correct else ()
+                    node, incoming, source, False, incoming if mentions_correct else ()
                 )
             if default_name:
                 node.setdefault("name", default_name)
             # Within one load, the first value of a property stands.
-            own, mentions_correct = own - offered.keys(), False
-        return resets
+            correctable, mentions_correct = correctable - incoming.keys(), False
+        return record_replaced

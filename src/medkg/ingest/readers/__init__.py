@@ -1,1 +1,1 @@
-"""Each reader parses one data format and fills a stage."""
+"""This package has one reader for each data format, which parses it and fills a stage."""

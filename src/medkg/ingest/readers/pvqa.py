@@ -1,4 +1,4 @@
-"""P-VQA's knowledge graph. Its questions and answers are not loaded."""
+"""This module reads P-VQA's knowledge graph. Its questions and answers are not loaded."""
 
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -40,11 +40,12 @@ class _Triples(BaseModel):
 
 
 def read_nodes(folder: Path) -> list[_Named]:
-    """In the order that facts and answers count them."""
+    """Read the graph's nodes, in the order by which facts and answers number them."""
     return read_json(folder / "knowledge_graph" / "graph_nodes.json", _Nodes).nodes
 
 
 def read_pvqa(stage: Stage, folder: Path) -> None:
+    """Stage the graph of a P-VQA folder. Heads become diseases, and other nodes values."""
     graph = folder / "knowledge_graph"
     path = graph / "triple_disease2attributes.json"
     nodes = read_nodes(folder)
@@ -54,10 +55,10 @@ def read_pvqa(stage: Stage, folder: Path) -> None:
     entities = []
     for index, node in enumerate(nodes):
         kind = Kind.DISEASE if index in diseases else Kind.VALUE
-        identity = entity_id(kind, name_key(node.name))
+        node_id = entity_id(kind, name_key(node.name))
         text = node.description or node.name
-        stage.record(kind, {"id": identity, "name": node.name, "text": text})
-        entities.append(stage.ids[identity])
+        stage.add_record(kind, {"id": node_id, "name": node.name, "text": text})
+        entities.append(stage.ids[node_id])
     for number, triple in enumerate(triples):
         place = f"{path}, at ['tri-list'][{number}]"
         head = numbered(entities, triple.head_id, f"{place}: node")
@@ -67,6 +68,7 @@ def read_pvqa(stage: Stage, folder: Path) -> None:
 
 
 def numbered(items: list[T], index: int, place: str) -> T:
+    """Return `items[index]`, or raise an `InputError` that starts with `place`."""
     if not 0 <= index < len(items):
         raise InputError(f"{place} {index} does not exist; there are {len(items)}, counted from 0")
     return items[index]

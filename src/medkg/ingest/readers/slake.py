@@ -1,4 +1,4 @@
-"""SLAKE's two knowledge graphs, and one language's training images with their findings."""
+"""This module reads SLAKE's two knowledge graphs, and its training images with their findings."""
 
 import re
 from collections import defaultdict
@@ -18,7 +18,7 @@ from medkg.io.triple_files import read_triples
 
 LANGUAGES = ("en", "zh")
 _FILES = {"disease.csv": Kind.DISEASE, "organ.csv": Kind.ORGAN, "organ_rel.csv": Kind.ORGAN}
-# One relation for an attribute's spellings in both languages. Rarer ones keep their own.
+# An attribute's spellings in both languages become one relation. Unlisted ones keep their names.
 _SPELLINGS = {
     "alias": "别称|其他名称",
     "cause": "病因",
@@ -59,7 +59,10 @@ class _Question(BaseModel):
 
 
 def check_language(database: Database, language: str, replace: bool) -> None:
-    """One language's training images are the other's test images, so a graph holds one set."""
+    """Refuse an unknown language, or one other than that of the images already loaded.
+
+    One language's training images are the other's test images, so a graph holds only one set.
+    """
     if language not in LANGUAGES:
         raise InputError(f"unknown language {language!r}: use en or zh")
     query = (
@@ -73,15 +76,19 @@ def check_language(database: Database, language: str, replace: bool) -> None:
 
 
 def read_slake(stage: Stage, folder: Path, language: str) -> None:
+    """Stage both knowledge graphs of a SLAKE folder, and one language's training images."""
     for name, kind in _FILES.items():
-        english, chinese = _facts(folder / "KG" / f"en_{name}"), _facts(folder / "KG" / name)
+        english, chinese = (
+            _read_facts(folder / "KG" / f"en_{name}"),
+            _read_facts(folder / "KG" / name),
+        )
         _stage_facts(stage, kind, english, "en")
         _stage_facts(stage, kind, chinese, "zh")
         _link_translations(stage, kind, english, chinese)
     _stage_images(stage, folder, language)
 
 
-def _facts(path: Path) -> list[_Fact]:
+def _read_facts(path: Path) -> list[_Fact]:
     triples = read_triples(path, head_words=("disease", "organ", "entity"))
     heads, attributes, values = (triples[role].to_pylist() for role in ("head", "relation", "tail"))
     return list(zip(heads, map(_relation, attributes), values, strict=True))
@@ -101,29 +108,29 @@ def _stage_facts(stage: Stage, kind: Kind, facts: list[_Fact], language: str) ->
     stage.skipped["repeated rows"] += len(facts) - sum(map(len, by_head.values()))
     for head, pairs in by_head.items():
         values = dict(reversed(pairs.keys()))
-        described = values.get("HAS_DESCRIPTION") or values.get("HAS_DEFINITION")
+        description = values.get("HAS_DESCRIPTION") or values.get("HAS_DEFINITION")
         aliases = re.split("[,\uff0c\u3001]", values.get("HAS_ALIAS", ""))
-        entity = stage.concept(kind, head, language=language)
+        entity = stage.add_concept(kind, head, language=language)
         properties = {
             "id": stage.ids.texts[entity],
             "name": head,
-            "text": described and f"{head}: {described}",
+            "text": description and f"{head}: {description}",
             "synonyms": list(filter(None, map(str.strip, aliases))),
         }
-        stage.record(kind, properties)
+        stage.add_record(kind, properties)
         for relation, value in pairs:
             # A list stays one value, as it is one answer.
             if relation in _POINTS_AT_ORGAN:
-                tail = stage.concept(Kind.ORGAN, value, language=language)
+                tail = stage.add_concept(Kind.ORGAN, value, language=language)
             else:
-                tail = stage.concept(Kind.VALUE, value, text=value, language=language)
+                tail = stage.add_concept(Kind.VALUE, value, text=value, language=language)
             stage.add_facts(NO_RECORD, entity, relation, [tail])
 
 
 def _link_translations(
     stage: Stage, kind: Kind, english: list[_Fact], chinese: list[_Fact]
 ) -> None:
-    """Where two files have the same relations row by row, they translate each other."""
+    """Link the names in two files that translate each other, as equal relation columns show."""
     if [fact[1] for fact in english] != [fact[1] for fact in chinese]:
         return
     for (head, relation, value), (chinese_head, _, chinese_value) in zip(
@@ -139,24 +146,24 @@ def _link_translations(
 
 
 def _stage_images(stage: Stage, folder: Path, language: str) -> None:
-    """No question, answer or file of another split is read."""
+    """Stage the training images and their findings, but no questions or answers."""
     path = folder / "train.json"
     names = {q.img_name for q in read_json(path, list[_Question]) if q.q_lang.lower() == language}
     if not names:
         raise InputError(f"{path}: holds no questions with q_lang {language!r}")
     for name in sorted(names):
-        picture = folder / "imgs" / name
+        image_path = folder / "imgs" / name
         if Path(name).is_absolute() or ".." in Path(name).parts:
             raise InputError(f"{path}: img_name {name!r} points outside the imgs folder")
         title = name.removesuffix("/source.jpg")
-        identity = entity_id(Kind.IMAGE, f"slake/{title}")
-        properties = {"name": title, "image": stage.image(picture), "language": language}
-        stage.record(Kind.IMAGE, {"id": identity, **properties})
-        boxes = picture.with_name("detection.json")
+        image_id = entity_id(Kind.IMAGE, f"slake/{title}")
+        properties = {"name": title, "image": stage.add_image(image_path), "language": language}
+        stage.add_record(Kind.IMAGE, {"id": image_id, **properties})
+        boxes = image_path.with_name("detection.json")
         for box in read_json(boxes, list[dict[str, object]]) if boxes.exists() else []:
             for label in filter(None, map(str.strip, box)):
-                finding = stage.concept(Kind.FINDING, label, text=label)
-                stage.add_facts(NO_RECORD, stage.ids[identity], Relation.HAS_FINDING, [finding])
+                finding = stage.add_concept(Kind.FINDING, label, text=label)
+                stage.add_facts(NO_RECORD, stage.ids[image_id], Relation.HAS_FINDING, [finding])
                 organ = entity_id(Kind.ORGAN, name_key(re.sub("^(Left|Right) ", "", label)))
                 if label.startswith(("Left ", "Right ")) and organ in stage.ids:
                     stage.add_facts(NO_RECORD, finding, Relation.HAS_LOCATION, [stage.ids[organ]])

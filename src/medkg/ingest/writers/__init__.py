@@ -1,1 +1,1 @@
-"""Writes a planned load to Neo4j, and tidies the graph afterwards."""
+"""This package writes a planned load to Neo4j, and tidies the graph afterwards."""

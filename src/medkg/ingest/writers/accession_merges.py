@@ -1,7 +1,7 @@
-"""Folding the entity of a secondary accession into its primary, and keeping all that users added.
+"""This module merges the entity of a secondary accession into its primary.
 
-Where both have a property with different values, the old entity's is kept with its accession in
-the name, as in `note_HMDB0000002`.
+All that users added is kept. Where both have a property with different values, the old entity's
+value is kept with its accession in the name, as in `note_HMDB0000002`.
 """
 
 from collections.abc import Collection, Mapping
@@ -18,8 +18,8 @@ from medkg.results import LoadReport
 
 _PAIR = "MATCH (old:Entity {id: $old}), (new:Entity {id: $new})"
 _NODES = f"{_PAIR} RETURN properties(old), properties(new), labels(old)"
-# A dated primary is the source's whole account of the compound, so the old record's claims go,
-# unless a user has added to them.
+# A dated primary record is all that the source says about the compound, so the old record's facts
+# and concentrations are deleted, unless a user has added to them.
 _DROP_SUPERSEDED = f"""{_PAIR}
 WHERE new.record_date IS NOT NULL
 FOREACH (c IN [(old)-[:HAS_CONCENTRATION]->(c)
@@ -29,21 +29,26 @@ WITH old, new MATCH (old)-[r]-() WHERE new.record_source IN r.sources
 SET r.sources = [s IN r.sources WHERE s <> new.record_source]
 WITH r WHERE r.sources = [] AND all(k IN keys(r) WHERE k IN $stated) DELETE r
 """
-# Only a fact has one relationship. Two measurements of a sample, say, both stay.
-_WITH_TWIN = f"""{_PAIR}
+# Only facts are deduplicated. Other parallel relationships, such as two measurements, both stay.
+_WITH_DUPLICATE = f"""{_PAIR}
 MATCH (old)-[r]-(other) WHERE other <> new OR r.sources IS NULL
 WITH DISTINCT r, old, new
 WITH r, CASE startNode(r) WHEN old THEN new ELSE startNode(r) END AS h,
         CASE endNode(r) WHEN old THEN new ELSE endNode(r) END AS t
 WITH r, h, t,
-     [(h)-[twin]->(t) WHERE type(twin) = type(r) AND h:Entity AND t:Entity | twin][0] AS twin
+     [(h)-[existing]->(t) WHERE type(existing) = type(r) AND h:Entity AND t:Entity | existing][0]
+       AS duplicate
 """
-_TWINS = f"{_WITH_TWIN} WHERE twin IS NOT NULL RETURN elementId(twin), properties(twin), r {{.*}}"
-_MOVE = f"""{_WITH_TWIN} WHERE twin IS NULL
+_DUPLICATES = f"""{_WITH_DUPLICATE} WHERE duplicate IS NOT NULL
+RETURN elementId(duplicate), properties(duplicate), r {{.*}}
+"""
+_MOVE = f"""{_WITH_DUPLICATE} WHERE duplicate IS NULL
 CREATE (h)-[copy:$(type(r))]->(t) SET copy = properties(r)
 WITH copy WHERE copy.sources = [] REMOVE copy.sources
 """
-_SET_TWINS = "UNWIND $twins AS row MATCH ()-[r]->() WHERE elementId(r) = row[0] SET r = row[1]"
+_UPDATE_DUPLICATES = (
+    "UNWIND $duplicates AS row MATCH ()-[r]->() WHERE elementId(r) = row[0] SET r = row[1]"
+)
 _FINISH = f"{_PAIR} SET new += $inherited, new:$($labels) DETACH DELETE old"
 
 _DERIVED = ("id", "name", "aliases", "has_modality", "sources", "filled_properties")
@@ -51,7 +56,10 @@ _BOOKKEEPING = ("record_source", "record_date", "record_properties")
 
 
 def merge_accessions(lease: Lease, primaries: Mapping[str, str], report: LoadReport) -> None:
-    """Other sources' facts, and a user's relationships and properties, move to the primary."""
+    """Merge each old accession's entity into its primary, and delete it.
+
+    Other sources' facts, and a user's relationships and properties, move to the primary.
+    """
     for old, new in primaries.items():
         report.removed["entities merged into a new accession"] += lease.writing(
             partial(_merge, {"old": old, "new": new})
@@ -64,21 +72,23 @@ def _merge(pair: dict[str, str], tx: Transaction) -> bool:
         return False
     old, new, labels = nodes
     tx.run(_DROP_SUPERSEDED, pair, measured=list(CONCENTRATION), stated=[*FACT, "sources"])
-    twins: dict[str, Properties] = {}
-    for key, kept, moved in list(tx.run(_TWINS, pair)):
-        twins[key] = _merged_fact(twins.get(key, kept), moved, pair["old"])
+    duplicates: dict[str, Properties] = {}
+    for key, kept, moved in list(tx.run(_DUPLICATES, pair)):
+        duplicates[key] = _merged_fact(duplicates.get(key, kept), moved, pair["old"])
     tx.run(_MOVE, pair)
-    tx.run(_SET_TWINS, twins=[[key, properties] for key, properties in twins.items()])
+    tx.run(
+        _UPDATE_DUPLICATES, duplicates=[[key, properties] for key, properties in duplicates.items()]
+    )
     labels = [label for label in labels if label not in set(Kind)]
     tx.run(_FINISH, pair, inherited=_inherited(old, new), labels=labels).consume()
     return True
 
 
 def _inherited(old: Properties, new: Properties) -> Properties:
-    left = {*_DERIVED, *_BOOKKEEPING, *(key for key in old if key.startswith(EMBEDDING_PREFIX))}
+    excluded = {*_DERIVED, *_BOOKKEEPING, *(key for key in old if key.startswith(EMBEDDING_PREFIX))}
     if old.get("record_source") == new.get("record_source"):
-        left.update(old.get("record_properties", ()))
-    inherited = _additions(new, old, left, old["id"])
+        excluded.update(old.get("record_properties", ()))
+    inherited = _additions(new, old, excluded, old["id"])
     inherited["has_modality"] = [name for name in MODALITIES if name in new | inherited]
     users_aliases = [alias for alias in old.get("aliases", ()) if alias not in aliases_of(old)]
     aliases = (*new.get("aliases", ()), *inherited.get("synonyms", ()), *users_aliases)
@@ -89,22 +99,22 @@ def _inherited(old: Properties, new: Properties) -> Properties:
 
 
 def _merged_fact(kept: Properties, moved: Properties, accession: str) -> Properties:
-    """A fact that was the user's own on either side stays the user's."""
+    """Merge the properties of two equal facts. If the user created either, it stays theirs."""
     is_loaded = "sources" in moved
-    left = {"sources", *(key for key in FACT if is_loaded and key in kept)}
-    merged = kept | _additions(kept, moved, left, accession)
+    excluded = {"sources", *(key for key in FACT if is_loaded and key in kept)}
+    merged = kept | _additions(kept, moved, excluded, accession)
     if is_loaded and "sources" in kept:
         return merged | {"sources": list(dict.fromkeys(kept["sources"] + moved["sources"]))}
     return {key: value for key, value in merged.items() if key != "sources"}
 
 
 def _additions(
-    kept: Properties, moved: Properties, left: Collection[str], accession: str
+    kept: Properties, moved: Properties, excluded: Collection[str], accession: str
 ) -> Properties:
-    """Return the `moved` properties that are not `left` behind, under names that are free."""
+    """Return the `moved` properties that are not `excluded`, renamed where they would clash."""
     added: Properties = {}
     for key, value in moved.items():
-        if key not in left:
+        if key not in excluded:
             while (kept | added).get(key, value) != value:
                 key = f"{key}_{accession}"
             added[key] = value

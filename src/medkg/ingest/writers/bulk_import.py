@@ -1,4 +1,4 @@
-"""Writing a first load with Neo4j's bulk importer.
+"""This module writes a large first load with Neo4j's bulk importer.
 
 The database is built beside the running one, which is replaced only if it is still empty.
 """
@@ -47,8 +47,8 @@ CALL (n) {
 """
 
 
-def is_blank(database: Database) -> bool:
-    """Whether replacing the database would lose nothing, a user's index included."""
+def is_database_empty(database: Database) -> bool:
+    """Tell whether replacing the database would lose nothing, not even a user's index."""
     return not (
         database.read("MATCH (n) WHERE NOT n:MedkgSchema|Lease|Source RETURN 1 LIMIT 1")
         or database.read("MATCH ()-[r]->() RETURN 1 LIMIT 1")
@@ -61,7 +61,8 @@ def is_blank(database: Database) -> bool:
 def import_plan(
     plan: Plan, lease: Lease, server: LocalServer, scratch: Path, progress: Progress
 ) -> None:
-    files, seconds = _Files(scratch), plan.report.seconds
+    """Import the plan into a new database under `scratch`, and restart the server on it."""
+    files, seconds = _ImportFiles(scratch), plan.report.seconds
     with timed(seconds, "prepare"), no_cycle_collection():
         _write_entities(files, plan, progress)
         _write_facts(files, plan)
@@ -72,7 +73,7 @@ def import_plan(
         imported = server.import_database(scratch / "importer", arguments)
     with timed(seconds, "restart"), lease.paused, server.lock:
         lease.renew()
-        if not is_blank(lease.database):
+        if not is_database_empty(lease.database):
             raise DatabaseError("the graph was written to during the import: run the load again")
         lease.database.disconnect()
         server.replace_database(imported, progress)
@@ -84,8 +85,8 @@ def import_plan(
         lease.alter(CREATE_NAME_INDEX)
 
 
-class _Files:
-    """CSV files for the importer, one for each set of columns."""
+class _ImportFiles:
+    """This class writes the importer's CSV files, one for each set of columns."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -98,7 +99,7 @@ class _Files:
         if key not in self._writers:
             name = f"{len(self._writers)}.csv"
             self._writers[key] = pa.csv.CSVWriter(str(self._folder / name), table.schema)
-            # Relative, as the importer reads commas and patterns in a path.
+            # The path is relative, as the importer reads commas and patterns in a path.
             self._arguments.append(f"--{option}=../{name}")
         self._writers[key].write_table(table)
         texts = (column for column in table.columns if column.type == pa.string())
@@ -106,6 +107,7 @@ class _Files:
         self._longest_row = max(self._longest_row, longest)
 
     def close(self) -> list[str]:
+        """Close the files, and return the importer's command-line arguments for them."""
         for writer in self._writers.values():
             writer.close()
         return [
@@ -133,23 +135,25 @@ def _columns(rows: list[Properties], types: dict[str, str]) -> dict[str, pa.Arra
     return columns
 
 
-def _write_entities(files: _Files, plan: Plan, progress: Progress) -> None:
+def _write_entities(files: _ImportFiles, plan: Plan, progress: Progress) -> None:
     written, next_node = 0, len(plan.stage.ids)
     for changes in filter(None, plan.entity_changes()):
         labels = [f"Entity{_ITEM_SEPARATOR}{change.kind}" for change in changes]
-        identity = {":ID": pa.array([c.entity for c in changes]), ":LABEL": pa.array(labels)}
-        files.write("nodes", identity | _columns([c.properties for c in changes], ENTITY))
-        if measured := [found for change in changes for found in change.new_concentrations]:
-            nodes = pa.arange(next_node, next_node + len(measured))
-            next_node += len(measured)
-            files.write("nodes=Concentration", {":ID": nodes} | _columns(measured, CONCENTRATION))
+        id_columns = {":ID": pa.array([c.entity for c in changes]), ":LABEL": pa.array(labels)}
+        files.write("nodes", id_columns | _columns([c.properties for c in changes], ENTITY))
+        if concentrations := [row for change in changes for row in change.new_concentrations]:
+            nodes = pa.arange(next_node, next_node + len(concentrations))
+            next_node += len(concentrations)
+            files.write(
+                "nodes=Concentration", {":ID": nodes} | _columns(concentrations, CONCENTRATION)
+            )
             owners = pa.array([c.entity for c in changes for _ in c.new_concentrations])
             files.write("relationships=HAS_CONCENTRATION", {":START_ID": owners, ":END_ID": nodes})
         written += len(changes)
         progress("Preparing the import", written)
 
 
-def _write_facts(files: _Files, plan: Plan) -> None:
+def _write_facts(files: _ImportFiles, plan: Plan) -> None:
     stage, facts = plan.stage, plan.facts.created
     types = pa.array(stage.relations.texts, pa.string())
     details = _columns([orjson.loads(text) for text in stage.details.texts], FACT)
@@ -168,8 +172,8 @@ def _write_facts(files: _Files, plan: Plan) -> None:
             files.write("relationships", columns)
 
 
-def _write_bookkeeping(files: _Files, lease: Lease) -> None:
-    """The new database starts with this job's lease, and marked as incomplete."""
+def _write_bookkeeping(files: _ImportFiles, lease: Lease) -> None:
+    """Give the new database this job's lease, and sources that are marked as unfinished."""
     sources = lease.database.read("MATCH (s:Source) RETURN s {.name, .unfinished, .files}")
     expiry = lease.database.read("RETURN toString(datetime() + duration({hours: 1}))")[0][0]
     nodes = {

@@ -1,4 +1,4 @@
-"""`THE_SAME_AS` between equal concepts, worked out from the whole graph after each load."""
+"""This module links equal concepts with `THE_SAME_AS`, across the whole graph, after each load."""
 
 import re
 from collections import defaultdict
@@ -29,7 +29,11 @@ RETURN collect([h.id, t.id, coalesce($source IN r.sources, false)])
 
 
 def link_equal_concepts(lease: Lease, stage: Stage, report: LoadReport, progress: Progress) -> None:
-    """`stage` is an empty one for the derived source. A pair that is already linked is left."""
+    """Add the missing derived links, and remove those that no longer hold.
+
+    `stage` is an empty stage for the derived source. A pair that a dataset or the user has linked
+    gets no second link.
+    """
     progress("Linking equal concepts")
     wanted = set()
     for group in _equal_groups(lease.database):
@@ -51,7 +55,7 @@ def link_equal_concepts(lease: Lease, stage: Stage, report: LoadReport, progress
 
 
 def _equal_groups(database: Database) -> Iterator[list[str]]:
-    """Compounds are equal by their full InChIKey only, never by name."""
+    """Yield groups of equal entities. Compounds match by full InChIKey only, never by name."""
     for key, ids in database.read(_SHARED_KEYS)[0][0]:
         if _FULL_INCHIKEY.fullmatch(key):
             yield ids
@@ -63,6 +67,6 @@ def _equal_groups(database: Database) -> Iterator[list[str]]:
     for kinds in COMPARABLE:
         groups = defaultdict(list)
         for kind in kinds:
-            for identity, key in named[kind]:
-                groups[key].append(identity)
+            for entity_id, key in named[kind]:
+                groups[key].append(entity_id)
         yield from (group for group in groups.values() if len(group) > 1)

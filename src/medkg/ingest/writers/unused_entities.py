@@ -1,4 +1,4 @@
-"""Dropping the entities that a load has left unused."""
+"""This module deletes the entities that a load has left unused."""
 
 from medkg.database.lease import Lease
 from medkg.graph_schema import EMBEDDING_PREFIX
@@ -26,15 +26,15 @@ RETURN count(*), sum(toInteger(unwanted)), sum(facts)
 """
 
 
-def drop_unused(lease: Lease, source: str, report: LoadReport) -> None:
-    """Take the source off entities that it no longer needs, and delete those that nobody does.
+def drop_unused_entities(lease: Lease, source: str, report: LoadReport) -> None:
+    """Remove the source from entities that it no longer uses, and delete those with none left.
 
     An entity with a user's label, property or relationship stays. Each round frees the next level
     of a hierarchy.
     """
-    found = True
-    while found:
-        ((found, entities, facts),) = lease.write(
+    unused = True
+    while unused:
+        ((unused, deleted, facts),) = lease.write(
             _UNUSED,
             source=source,
             hierarchy=list(map(str, HIERARCHY)),
@@ -42,6 +42,6 @@ def drop_unused(lease: Lease, source: str, report: LoadReport) -> None:
             prefix=EMBEDDING_PREFIX,
             derived=DERIVED_SOURCE,
         )
-        report.changed["entities"] += found - entities
-        report.removed["entities"] += entities
+        report.changed["entities"] += unused - deleted
+        report.removed["entities"] += deleted
         report.removed["facts"] += facts

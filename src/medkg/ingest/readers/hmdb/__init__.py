@@ -1,4 +1,4 @@
-"""HMDB's XML exports, versions 3 to 5."""
+"""This package reads HMDB's XML exports, versions 3 to 5."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from medkg.ingest.readers.hmdb.stream import stream_records
 from medkg.ingest.stage import Stage
 from medkg.progress import Progress
 
-# Two sources, as both files state which proteins a metabolite has and each may withdraw its own.
+# Both exports link metabolites to proteins. As two sources, each can withdraw only its own links.
 _READERS = {
     "metabolite": ("hmdb", MetaboliteReader),
     "protein": ("hmdb_proteins", ProteinReader),
@@ -21,6 +21,7 @@ _READERS = {
 
 
 def read_hmdb(paths: Sequence[Path], stage_for: Callable[[str], Stage], progress: Progress) -> None:
+    """Stage every metabolite and protein record in these files, archives and folders."""
     count = 0
     for name, file in xml_files(paths):
         readers: dict[str, RecordReader] = {}

@@ -1,4 +1,4 @@
-"""A record's concentrations: parsed, in standard units, without damaged values and outliers."""
+"""This module reads the concentrations of a metabolite record."""
 
 import hashlib
 import math
@@ -10,27 +10,31 @@ import orjson
 
 from medkg.ingest.readers.hmdb.elements import Fields
 from medkg.ingest.readers.hmdb.quantities import parse_amount, standard_unit
-from medkg.ingest.stage import Properties, present
+from medkg.ingest.stage import Properties, without_empty_values
 
 _AGE_GROUP = re.compile("newborn|infant|child|adolescent|adult|elderly")
-_FEWEST_TO_JUDGE = 5
+_MIN_GROUP_SIZE = 5
 _OUTLIER_DEVIATIONS = 3.5 * 1.4826  # robust z-score of 3.5, in median absolute deviations
 
 
 def read_concentrations(
     record: Fields, molar_mass: float | None, skipped: Counter[str]
 ) -> list[Properties]:
-    found = [
+    """Return a record's concentrations in standard units, without damaged values and outliers.
+
+    Those that are left out are counted in `skipped`.
+    """
+    parsed = [
         concentration
         for normal, tag in ((True, "normal_concentrations"), (False, "abnormal_concentrations"))
         for fields in record.groups(tag)
-        if (concentration := _read(fields, normal, molar_mass, skipped))
+        if (concentration := _read_concentration(fields, normal, molar_mass, skipped))
     ]
-    if not found:
+    if not parsed:
         return []
-    outliers = _outliers(found)
+    outliers = _outliers(parsed)
     skipped["concentrations that are outliers"] += len(outliers)
-    kept = [concentration for i, concentration in enumerate(found) if i not in outliers]
+    kept = [concentration for i, concentration in enumerate(parsed) if i not in outliers]
     # A key made from the content lets a reload tell which concentrations it already has.
     repeats: Counter[str] = Counter()
     for concentration in kept:
@@ -40,7 +44,7 @@ def read_concentrations(
     return kept
 
 
-def _read(
+def _read_concentration(
     fields: Fields, normal: bool, molar_mass: float | None, skipped: Counter[str]
 ) -> Properties | None:
     text, unit = fields.text("concentration_value"), fields.text("concentration_units")
@@ -54,7 +58,7 @@ def _read(
         age = _AGE_GROUP.match(fields.text("subject_age").lower())
         sex = fields.text("subject_sex").lower()
         numbers = {name: x * standard[1] for name, x in amount._asdict().items() if x is not None}
-        return present(
+        return without_empty_values(
             {
                 **numbers,
                 "unit": standard[0],
@@ -64,25 +68,29 @@ def _read(
                 "condition": fields.text("subject_condition"),
                 "age_group": age and age[0],
                 "sex": sex if sex in ("male", "female", "both") else None,
-                "pubmed_ids": fields.below("references", "pubmed_id"),
+                "pubmed_ids": fields.descendant_texts("references", "pubmed_id"),
             }
         )
     return None
 
 
 def _outliers(concentrations: list[Properties]) -> set[int]:
-    """Normal values far from their peers, and at least tenfold off: mostly slips of the unit.
+    """Find normal values that are outliers and at least tenfold off, mostly from a wrong unit.
 
     Patients' values are never outliers, as inborn errors raise some a thousandfold.
     """
     groups: dict[tuple[str | None, ...], dict[int, float]] = defaultdict(dict)
-    for i, found in enumerate(concentrations):
-        if found["normal"] and found.get("value"):
-            peers = (found.get("biospecimen"), found["unit"], found.get("age_group"))
-            groups[peers][i] = math.log10(found["value"])
+    for i, concentration in enumerate(concentrations):
+        if concentration["normal"] and concentration.get("value"):
+            group = (
+                concentration.get("biospecimen"),
+                concentration["unit"],
+                concentration.get("age_group"),
+            )
+            groups[group][i] = math.log10(concentration["value"])
     outliers: set[int] = set()
     for logs in groups.values():
-        if len(logs) >= _FEWEST_TO_JUDGE:
+        if len(logs) >= _MIN_GROUP_SIZE:
             centre = median(logs.values())
             limit = max(1, _OUTLIER_DEVIATIONS * median(abs(x - centre) for x in logs.values()))
             outliers.update(i for i, x in logs.items() if abs(x - centre) > limit)

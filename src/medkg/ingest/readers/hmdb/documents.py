@@ -1,4 +1,4 @@
-"""Finding the XML in files, archives and folders."""
+"""This module finds the XML documents in files, archives and folders."""
 
 import gzip
 import zipfile
@@ -13,18 +13,18 @@ Stream = IO[bytes] | BufferedIOBase
 
 
 def xml_files(paths: Sequence[Path]) -> Iterator[tuple[str, Stream]]:
-    """Each XML file's name and open stream. Archives are told by content, not by name."""
+    """Yield each XML file's name and open stream. Archives are recognised by their content."""
     for given in paths:
-        found = [given]
+        files = [given]
         if given.is_dir():
-            found = [
+            files = [
                 path
                 for path in sorted(given.rglob("*"))
                 if _is_data(path.relative_to(given), (".xml", ".xml.gz", ".zip")) and path.is_file()
             ]
-            if not found:
+            if not files:
                 raise InputError(f"{given}: this folder holds no .xml, .xml.gz or .zip files")
-        for path in found:
+        for path in files:
             try:
                 yield from _open(path)
             except OSError as error:

@@ -1,4 +1,4 @@
-"""Reading an element's children, with or without a namespace."""
+"""This module reads an XML element's children, with or without a namespace."""
 
 from typing import Any, TypeAlias
 
@@ -6,7 +6,7 @@ from lxml import etree
 
 Element: TypeAlias = etree._Element
 
-# The names that older exports use.
+# Older exports use these tags, which map to the names that the readers expect.
 _RENAMED = {
     "biofluid": "biospecimen",
     "biofluid_locations": "biospecimen_locations",
@@ -22,7 +22,7 @@ _RENAMED = {
 
 
 class _LocalNames(dict[Any, str]):
-    """Asked for every element, where a plain lookup beats a cached call."""
+    """This dictionary caches each tag's current name, and is faster than a cached function."""
 
     def __missing__(self, tag: Any) -> str:
         name = str(tag).rpartition("}")[2]
@@ -33,11 +33,15 @@ local_name = _LocalNames().__getitem__
 
 
 def text_of(element: Element) -> str:
+    """Return the element's text without surrounding whitespace."""
     return (element.text or "").strip()
 
 
 class Fields(dict[str, Element]):
-    """An element's direct children by name: the same names recur at other depths."""
+    """This dictionary maps tag names to the direct children of one or more elements.
+
+    Deeper elements are left out, because HMDB uses the same names at several depths.
+    """
 
     def __init__(self, *parents: Element | None) -> None:
         for parent in parents:
@@ -45,18 +49,19 @@ class Fields(dict[str, Element]):
                 self[local_name(child.tag)] = child
 
     def text(self, name: str) -> str:
+        """Return a child's text, or an empty string if there is no such child."""
         return (self[name].text or "").strip() if name in self else ""
 
     def texts(self, name: str) -> list[str]:
-        """The texts of the items in a list such as `<synonyms>`."""
+        """Return the texts of the items in a list such as `<synonyms>`."""
         return [text for item in self.get(name, ()) if (text := text_of(item))]
 
     def groups(self, name: str) -> list["Fields"]:
-        """The items in a list such as `<diseases>`."""
+        """Return the fields of each item in a list such as `<diseases>`."""
         return [Fields(item) for item in self.get(name, ())]
 
-    def below(self, name: str, tag: str) -> list[str]:
-        """The distinct texts of every `tag` at any depth under `name`."""
+    def descendant_texts(self, name: str, tag: str) -> list[str]:
+        """Return the distinct texts of every `tag` at any depth under `name`."""
         if name not in self:
             return []
         return list(dict.fromkeys(filter(None, map(text_of, self[name].iter("{*}" + tag)))))

@@ -1,4 +1,4 @@
-"""A `<metabolite>` record, in any of the layouts of versions 3 to 5."""
+"""This module reads a `<metabolite>` record, in any of the layouts of HMDB 3 to 5."""
 
 import math
 from functools import lru_cache
@@ -16,10 +16,10 @@ from medkg.graph_schema.relations import Relation
 from medkg.ingest.readers.hmdb.concentrations import read_concentrations
 from medkg.ingest.readers.hmdb.elements import Element, Fields, local_name, text_of
 from medkg.ingest.readers.hmdb.records import RecordReader, metabolite_accession, protein_properties
-from medkg.ingest.readers.hmdb.regulation import regulations
+from medkg.ingest.readers.hmdb.regulation import infer_regulations
 from medkg.ingest.stage import Properties, Stage
 
-_TEXTS = {
+_TEXT_PROPERTIES = {
     "name": "name",
     "description": "text",
     "smiles": "smiles",
@@ -37,7 +37,7 @@ _RANKS = {
     "sub_class": Relation.HAS_SUB_CLASS,
     "direct_parent": Relation.HAS_DIRECT_PARENT,
 }
-_LISTS = {
+_LIST_RELATIONS = {
     "cellular_locations": (Relation.HAS_CELLULAR_LOCATION, Kind.CELLULAR_LOCATION),
     "biospecimen_locations": (Relation.HAS_BIOSPECIMEN_LOCATION, Kind.BIOSPECIMEN),
     "tissue_locations": (Relation.HAS_TISSUE_LOCATION, Kind.TISSUE),
@@ -51,65 +51,77 @@ _LISTS = {
 
 
 class MetaboliteReader(RecordReader):
+    """This reader stages each metabolite with its properties, concentrations and facts."""
+
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
         self._proteins: dict[str | None, int] = {}
         self._terms: dict[str | None, int] = {}
 
     def read(self, element: Element) -> None:
-        own = Fields(element)
+        top_level = Fields(element)
         # Lists move between these sections and the top level from version to version.
-        fields = Fields(own.get("taxonomy"), own.get("ontology"), own.get("biological_properties"))
-        fields.update(own)
-        properties = self._properties(own, fields)
+        fields = Fields(
+            top_level.get("taxonomy"),
+            top_level.get("ontology"),
+            top_level.get("biological_properties"),
+        )
+        fields.update(top_level)
+        properties = self._properties(top_level, fields)
         mass = properties.get("average_mass")
-        concentrations = read_concentrations(own, mass, self.stage.skipped)
+        concentrations = read_concentrations(top_level, mass, self.stage.skipped)
         properties["concentrations"] = concentrations
-        self.begin(Kind.METABOLITE, own, properties)
-        for tag, (relation, kind) in _LISTS.items():
+        self.begin_record(Kind.METABOLITE, top_level, properties)
+        for tag, (relation, kind) in _LIST_RELATIONS.items():
             if tag in fields:
                 self.link_names(relation, kind, fields.texts(tag))
         self._link_classes(fields)
-        for root in own.get("ontology", ()):
+        for root in top_level.get("ontology", ()):
             if local_name(root.tag) == "root":
                 self._link_ontology(root)
         self.link_pathways(fields)
-        for disease in own.groups("diseases"):
+        for disease in top_level.groups("diseases"):
             if name := disease.text("name"):
-                tail = self.stage.concept(Kind.DISEASE, name, omim_id=disease.text("omim_id"))
-                papers = disease.below("references", "pubmed_id")
-                self.link(Relation.HAS_DISEASE, [tail], {"pubmed_ids": papers})
-        if "protein_associations" in own:
-            self._link_proteins(own["protein_associations"])
+                tail = self.stage.add_concept(Kind.DISEASE, name, omim_id=disease.text("omim_id"))
+                pubmed_ids = disease.descendant_texts("references", "pubmed_id")
+                self.link(Relation.HAS_DISEASE, [tail], {"pubmed_ids": pubmed_ids})
+        if "protein_associations" in top_level:
+            self._link_proteins(top_level["protein_associations"])
         if concentrations:
-            for relation, condition, evidence in regulations(concentrations, self.stage.skipped):
+            for relation, condition, evidence in infer_regulations(
+                concentrations, self.stage.skipped
+            ):
                 self.link(relation, [self.concept(Kind.DISEASE, condition)], evidence)
 
-    def _properties(self, own: Fields, fields: Fields) -> Properties:
-        accession = metabolite_accession(own.text("accession"))
+    def _properties(self, top_level: Fields, fields: Fields) -> Properties:
+        accession = metabolite_accession(top_level.text("accession"))
         properties: Properties = {
-            name: text_of(own[tag]) for tag, name in _TEXTS.items() if tag in own
+            name: text_of(top_level[tag])
+            for tag, name in _TEXT_PROPERTIES.items()
+            if tag in top_level
         }
-        written = {own.text("accession"), *own.texts("secondary_accessions")} - {accession}
+        written = {top_level.text("accession"), *top_level.texts("secondary_accessions")} - {
+            accession
+        }
         former = written | {padded_accession(old) or old for old in written}
         properties |= {
             "id": accession,
             "name": properties.get("name") or accession,
             "secondary_accessions": sorted(former - {accession}),
-            "inchikey": own.text("inchikey").removeprefix("InChIKey="),
+            "inchikey": top_level.text("inchikey").removeprefix("InChIKey="),
             "status": _status(fields.text("status")),
         }
-        numbers = {name: own.text(tag) for tag, name in _MASSES.items()}
+        numbers = {name: top_level.text(tag) for tag, name in _MASSES.items()}
         # Of two predictions of one kind, the later is ChemAxon's, as most of the others are.
-        for found in own.groups("predicted_properties"):
-            kind = found.text("kind")
+        for entry in top_level.groups("predicted_properties"):
+            kind = entry.text("kind")
             if kind in PREDICTED_NUMBERS:
-                numbers[f"predicted_{kind}"] = found.text("value")
+                numbers[f"predicted_{kind}"] = entry.text("value")
             elif kind in PREDICTED_TEXTS:
-                properties[f"predicted_{kind}"] = found.text("value")
-        for found in own.groups("experimental_properties"):
-            if found.text("kind") in EXPERIMENTAL:
-                properties[f"experimental_{found.text('kind')}"] = found.text("value")
+                properties[f"predicted_{kind}"] = entry.text("value")
+        for entry in top_level.groups("experimental_properties"):
+            if entry.text("kind") in EXPERIMENTAL:
+                properties[f"experimental_{entry.text('kind')}"] = entry.text("value")
         return properties | {name: self._number(text) for name, text in numbers.items() if text}
 
     def _number(self, text: str) -> float | None:
@@ -135,7 +147,7 @@ class MetaboliteReader(RecordReader):
             self.link_names(Relation.HAS_MOLECULAR_FRAMEWORK, Kind.CHEMICAL_CLASS, [name])
 
     def _link_ontology(self, root: Element) -> None:
-        """The metabolite links to the tree's leaves, and each term to its parent."""
+        """Link the metabolite to the leaves of an ontology tree, and each term to its parent."""
         terms: dict[Element | None, int] = {}
         parents, hierarchy, title = set(), [], ""
         for label in root.iter("{*}term"):
@@ -144,7 +156,7 @@ class MetaboliteReader(RecordReader):
                 if not text_of(label):
                     continue
                 fields = Fields(node)
-                self._terms[written] = self.stage.concept(
+                self._terms[written] = self.stage.add_concept(
                     Kind.ONTOLOGY_TERM,
                     text_of(label),
                     text=fields.text("definition"),
@@ -153,10 +165,10 @@ class MetaboliteReader(RecordReader):
             term = terms[node] = self._terms[written]
             if node is root:
                 title = text_of(label)
-            elif (above := _parent(_parent(node))) in terms:
-                parents.add(above)
-                if terms[above] != term:
-                    hierarchy.append((term, terms[above]))
+            elif (parent_node := _parent(_parent(node))) in terms:
+                parents.add(parent_node)
+                if terms[parent_node] != term:
+                    hierarchy.append((term, terms[parent_node]))
         self.stage.add_pairs(self.row, Relation.SUBCLASS_OF, hierarchy)
         leaves = [term for node, term in terms.items() if node not in parents and node is not root]
         self.link(_branch_relation(title), leaves)
@@ -168,7 +180,7 @@ class MetaboliteReader(RecordReader):
             proteins = []
             for fields in map(Fields, associations):
                 if properties := protein_properties(fields, fields.text("protein_accession")):
-                    proteins.append(self.stage.mention(Kind.PROTEIN, properties))
+                    proteins.append(self.stage.add_mention(Kind.PROTEIN, properties))
                     if properties["uniprot_id"]:
                         known[fields["uniprot_id"].text] = proteins[-1]
         self.link(Relation.HAS_PROTEIN, proteins)
@@ -184,7 +196,7 @@ def _branch_relation(title: str) -> str:
 
 
 def _status(text: str) -> str:
-    """Version 3 writes phrases such as "Detected but not Quantified"."""
+    """Reduce a status to one word. Version 3 has phrases like "Detected but not Quantified"."""
     text = text.lower()
     if text.endswith("quantified") and "not" not in text:
         return "quantified"

@@ -1,4 +1,4 @@
-"""Concentrations as HMDB's curators typed them, and their units."""
+"""This module parses concentration values as HMDB's curators typed them, and converts units."""
 
 import math
 import re
@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 
 
 class Amount(NamedTuple):
-    """`<x` has only `high`, and `>x` only `low`. `spread` is the figure after a ±."""
+    """An amount is a measured value, a range, or both.
+
+    `<x` has only `high`, and `>x` only `low`. `spread` is the number after a ±.
+    """
 
     value: float | None = None
     low: float | None = None
@@ -30,7 +33,7 @@ _FORMS = [
         rf"(?:>=?|≥) ?(?P<low>{_NUMBER})",
     )
 ]
-# Letters only, as Pint would evaluate any arithmetic that it is given.
+# No operators but one slash may pass, as Pint would evaluate any arithmetic that it is given.
 _UNIT = re.compile(
     r"([a-zμ]+(?:/(?:[1-9]\d{0,3} ?)?[a-zμ]+)?)(?: (?:of )?([a-z ]+))?", re.IGNORECASE
 )
@@ -38,7 +41,7 @@ _STANDARD_UNITS = ("uM", "umol/mmol", "nmol/g")
 
 
 def parse_amount(text: str) -> Amount | None:
-    """None for damaged text. A bare range's value is its midpoint."""
+    """Parse an amount, or return None for damaged text. A bare range's value is its midpoint."""
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     text = _PLUS_MINUS.sub("±", _DASH.sub("-", text))
     for form in _FORMS:
@@ -56,14 +59,14 @@ def parse_amount(text: str) -> Amount | None:
 
 @lru_cache(maxsize=1024)
 def standard_unit(text: str, molar_mass: float | None) -> tuple[str, float] | None:
-    """The standard unit for `text`, and the factor that converts to it; None if there is none.
+    """Return the standard unit for `text` and the factor that converts to it, if there is one.
 
-    What a unit refers to stays in its name: `umol/mmol creatinine`, `nmol/g wet feces`.
+    What a unit refers to stays in its name, as in `umol/mmol creatinine` or `nmol/g wet feces`.
     """
-    found = _conversion(" ".join(unicodedata.normalize("NFKC", text).split()))
-    if found is None:
+    conversion = _conversion(" ".join(unicodedata.normalize("NFKC", text).split()))
+    if conversion is None:
         return None
-    unit, factor, by_mass = found
+    unit, factor, by_mass = conversion
     if by_mass:
         return (unit, factor / molar_mass) if molar_mass else None
     return unit, factor
@@ -77,13 +80,13 @@ def _conversion(text: str) -> tuple[str, float, bool] | None:
     written, basis = match[1], (match[2] or "").lower()
     if written in _STANDARD_UNITS:  # nearly all of HMDB, which spares loading Pint
         return f"{written} {basis}".strip(), 1.0, False
-    above, _, below = written.partition("/")
+    numerator, _, denominator = written.partition("/")
     registry = _registry()
     try:
-        amount = registry.Quantity(1.0, above)
+        amount = registry.Quantity(1.0, numerator)
         by_mass = amount.check("[mass]")
         amount = amount / registry("g/mol") if by_mass else amount
-        if per := re.fullmatch(r"(\d*) ?(.+)", below):
+        if per := re.fullmatch(r"(\d*) ?(.+)", denominator):
             amount /= registry.Quantity(float(per[1] or 1), per[2])
     except Exception:  # Pint's parser raises many types on text that is no unit
         return None

@@ -1,4 +1,4 @@
-"""What reading a metabolite and reading a protein have in common."""
+"""This module holds what the metabolite reader and the protein reader have in common."""
 
 import re
 from abc import ABC, abstractmethod
@@ -15,12 +15,16 @@ from medkg.ingest.readers.hmdb.elements import Element, Fields, local_name
 from medkg.ingest.stage import Properties, Stage
 from medkg.io.text import name_key
 
-# "Cardiolipin Biosynthesis CL(16:0/18:1(9Z)/...)"; furan chains are written like "9D3".
+# This matches one lipid's copy of a pathway, as in "Cardiolipin Biosynthesis CL(16:0/18:1(9Z))".
+# Furan chains are written like "9D3".
 _PER_LIPID = re.compile(r"([^(]+) [A-Za-z][\w-]* ?\((?:\w-?)?\d+(?::|[DM])\d.*\)")
 
 
 class RecordReader(ABC):
-    """Stages the records of one file. Names repeat, so each is looked at once."""
+    """A record reader stages the records of one file, and caches the names that repeat.
+
+    `row` and `entity` are the stage's numbers for the record that is being read.
+    """
 
     def __init__(self, stage: Stage) -> None:
         self.stage = stage
@@ -29,42 +33,50 @@ class RecordReader(ABC):
         self._pathways: dict[str, tuple[int, int | None] | None] = {}
 
     @abstractmethod
-    def read(self, element: Element) -> None: ...
+    def read(self, element: Element) -> None:
+        """Stage one record and its facts."""
 
-    def begin(self, kind: Kind, fields: Fields, properties: Properties) -> None:
+    def begin_record(self, kind: Kind, fields: Fields, properties: Properties) -> None:
+        """Stage a record, and make it the head of the facts that are linked next."""
         properties |= {
             "synonyms": list(dict.fromkeys(fields.texts("synonyms"))),
-            "references": fields.below("general_references", "reference_text"),
-            "pubmed_ids": fields.below("general_references", "pubmed_id"),
+            "references": fields.descendant_texts("general_references", "reference_text"),
+            "pubmed_ids": fields.descendant_texts("general_references", "pubmed_id"),
         }
-        self.row = self.stage.record(kind, properties, _date(fields.text("update_date")))
+        self.row = self.stage.add_record(kind, properties, _date(fields.text("update_date")))
         self.entity = self.stage.ids[properties["id"]]
 
     def link(self, relation: str, tails: list[int], details: Properties | None = None) -> None:
+        """Add a fact from the current record's entity to each tail."""
         self.stage.add_facts(self.row, self.entity, relation, tails, details)
 
     def link_names(self, relation: str, kind: Kind, names: Iterable[str]) -> None:
+        """Add a fact from the current record's entity to the concept of each name."""
         self.link(relation, [self.concept(kind, name) for name in names if name])
 
     def concept(self, kind: Kind, name: str) -> int:
+        """Return the number of the entity with this name, and stage it the first time."""
         known = self._concepts[kind]
         if name not in known:
-            known[name] = self.stage.concept(kind, name)
+            known[name] = self.stage.add_concept(kind, name)
         return known[name]
 
     def link_pathways(self, fields: Fields) -> None:
-        """The hot loop of real exports: Water alone has 46,599 pathways."""
+        """Link the record to its pathways, and each per-lipid pathway to its family.
+
+        This is the hot loop for real exports: water alone has 46,599 pathways.
+        """
         pathways, known = [], self._pathways
         families: list[tuple[int, int]] = []
         for element in fields.get("pathways", ()):
-            # Its texts, joined in C, which is quicker than visiting its children from Python.
+            # lxml joins the texts in C, which is quicker than visiting the children from Python.
             key = etree.tostring(element, method="text", encoding=str)
             if key not in known:
                 known[key] = self._pathway(element)
-            if found := known[key]:
-                pathways.append(found[0])
-                if found[1] is not None:
-                    families.append((found[0], found[1]))
+            if numbers := known[key]:
+                pathways.append(numbers[0])
+                if numbers[1] is not None:
+                    families.append((numbers[0], numbers[1]))
         self.link(Relation.HAS_PATHWAY, pathways)
         self.stage.add_pairs(self.row, Relation.IN_FAMILY, families)
 
@@ -79,12 +91,13 @@ class RecordReader(ABC):
             "smpdb_id": accession,
             "kegg_map_id": texts.get("kegg_map_id"),
         }
-        copy = _PER_LIPID.fullmatch(name)
-        family = self.concept(Kind.PATHWAY_FAMILY, copy[1]) if copy else None
-        return self.stage.mention(Kind.PATHWAY, properties), family
+        per_lipid = _PER_LIPID.fullmatch(name)
+        family = self.concept(Kind.PATHWAY_FAMILY, per_lipid[1]) if per_lipid else None
+        return self.stage.add_mention(Kind.PATHWAY, properties), family
 
 
 def metabolite_accession(text: str) -> str:
+    """Return the seven-digit form of an HMDB accession, and refuse any other text."""
     accession = padded_accession(text)
     if not accession or not accession.startswith("HMDB"):
         raise InputError(f"a metabolite needs an accession such as HMDB0000122, not {text!r}")
@@ -92,7 +105,7 @@ def metabolite_accession(text: str) -> str:
 
 
 def protein_properties(fields: Fields, accession: str) -> Properties | None:
-    """None if nothing identifies the protein."""
+    """Return a protein's node properties, or None if nothing identifies it."""
     uniprot, gene = fields.text("uniprot_id").upper(), fields.text("gene_name")
     name = fields.text("name") or gene or uniprot or accession
     if not name:
@@ -108,7 +121,7 @@ def protein_properties(fields: Fields, accession: str) -> Properties | None:
 
 
 def _date(text: str) -> str | None:
-    """In UTC and ISO form, so that dates compare as text."""
+    """Return the date in UTC and in ISO format, so that dates compare as text."""
     if not text:
         return None
     try:

@@ -1,4 +1,4 @@
-"""Up- and down-regulation, from a patient's concentration against comparable normal ones."""
+"""This module infers up- and down-regulation by comparing patients' levels with normal ones."""
 
 import math
 from collections import Counter, defaultdict
@@ -10,7 +10,7 @@ from medkg.graph_schema.relations import Relation
 from medkg.ingest.stage import Properties
 from medkg.io.text import name_key
 
-SMALLEST_FOLD = 1.5
+MIN_FOLD_CHANGE = 1.5
 _NO_DISEASE = {"", "normal", "healthy", "control", "abnormal", "notspecified", "notavailable"}
 
 
@@ -21,16 +21,18 @@ class _Finding(NamedTuple):
     patient: Properties
 
 
-def regulations(
+def infer_regulations(
     concentrations: list[Properties], skipped: Counter[str]
 ) -> Iterator[tuple[Relation, str, Properties]]:
-    """Each relation, the disease's name and the evidence."""
+    """Yield the relation, the disease's name and the evidence for each change in a disease."""
     healthy: dict[tuple[str | None, str], list[Properties]] = defaultdict(list)
-    for found in concentrations:
-        usable = found["normal"] and "value" in found and "biospecimen" in found
-        if usable and _condition(found) in _NO_DISEASE:
-            healthy[found["biospecimen"], found["unit"]].append(found)
-    by_sample: dict[tuple[str, str], list[_Finding]] = defaultdict(list)
+    for concentration in concentrations:
+        usable = (
+            concentration["normal"] and "value" in concentration and "biospecimen" in concentration
+        )
+        if usable and _condition(concentration) in _NO_DISEASE:
+            healthy[concentration["biospecimen"], concentration["unit"]].append(concentration)
+    by_biospecimen: dict[tuple[str, str], list[_Finding]] = defaultdict(list)
     for patient in concentrations:
         if patient["normal"] or _condition(patient) in _NO_DISEASE:
             continue
@@ -40,20 +42,22 @@ def regulations(
         if not normals:
             skipped["regulations with no comparable normal value"] += 1
         elif finding := _compare(patient, normals):
-            by_sample[_condition(patient), patient["biospecimen"]].append(finding)
+            by_biospecimen[_condition(patient), patient["biospecimen"]].append(finding)
     edges: dict[tuple[str, Relation], list[_Finding]] = defaultdict(list)
-    for (disease, _), findings in by_sample.items():
+    for (disease, _), findings in by_biospecimen.items():
         if len({finding.relation for finding in findings}) > 1:
             skipped["regulations on which studies disagree"] += 1
         else:
             edges[disease, findings[0].relation] += findings
     for (_, relation), findings in edges.items():
         folds = [finding.fold for finding in findings if finding.fold is not None]
-        papers = {paper for found in findings for paper in found.patient.get("pubmed_ids", ())}
+        pubmed_ids = {
+            pubmed_id for finding in findings for pubmed_id in finding.patient.get("pubmed_ids", ())
+        }
         details = {
             "evidence": [finding.evidence for finding in findings],
             "fold_change": median(folds) if folds else None,
-            "pubmed_ids": sorted(papers),
+            "pubmed_ids": sorted(pubmed_ids),
         }
         yield relation, findings[0].patient["condition"], details
 
@@ -63,16 +67,16 @@ def _condition(concentration: Properties) -> str:
 
 
 def _compare(patient: Properties, normals: list[Properties]) -> _Finding | None:
-    """The level must be 1.5-fold off the normal median, and outside the typical normal range."""
+    """Return a change if the level is 1.5-fold off the normal median and out of normal range."""
     centre = median(normal["value"] for normal in normals)
-    top = median(n.get("high", n["value"] + n.get("spread", 0)) for n in normals)
-    bottom = median(n.get("low", n["value"] - n.get("spread", 0)) for n in normals)
+    normal_high = median(n.get("high", n["value"] + n.get("spread", 0)) for n in normals)
+    normal_low = median(n.get("low", n["value"] - n.get("spread", 0)) for n in normals)
     # ">x" can only show a rise, and "<x" only a fall.
     at_least = patient.get("value", patient.get("low", 0))
     at_most = patient.get("value", patient.get("high", math.inf))
-    if at_least >= centre * SMALLEST_FOLD and at_least > top:
+    if at_least >= centre * MIN_FOLD_CHANGE and at_least > normal_high:
         relation, level = Relation.UPREGULATED_IN, at_least
-    elif at_most <= centre / SMALLEST_FOLD and at_most < bottom:
+    elif at_most <= centre / MIN_FOLD_CHANGE and at_most < normal_low:
         relation, level = Relation.DOWNREGULATED_IN, at_most
     else:
         return None

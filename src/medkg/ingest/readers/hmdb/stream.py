@@ -1,4 +1,4 @@
-"""Streaming records out of XML, in memory that depends on the largest record only."""
+"""This module streams records out of XML, in memory that depends only on the largest record."""
 
 import codecs
 import re
@@ -20,7 +20,7 @@ MAX_RECORD_BYTES = 128 << 20
 MAX_RECORD_MARKUP = 2_000_000  # tags and attributes; the largest real record has a fifth of it
 _CHUNK_BYTES = 1 << 18
 _DECLARATION = b"<?xml "
-_MARKED = codecs.BOM_UTF8 + _DECLARATION
+_DECLARATION_WITH_BOM = codecs.BOM_UTF8 + _DECLARATION
 _HTML = re.compile(rb"<(!doctype\s+)?html\b", re.IGNORECASE)
 _PARSER_OPTIONS: dict[str, Any] = {
     "events": ("start",),
@@ -35,11 +35,14 @@ _PARSER_OPTIONS: dict[str, Any] = {
 
 
 def stream_records(name: str, file: Stream) -> Iterator[tuple[Element, int]]:
-    """Each record, valid until the next, and the number of lines before its document."""
+    """Yield each record with the number of lines in the file before its XML document.
+
+    A record is cleared when the next one is requested.
+    """
     lines_before = 0
     try:
         for (_, lines_before), pieces in groupby(_pieces(file), key=itemgetter(0)):
-            for record in _document(name, (data for _, data in pieces)):
+            for record in _parse_document(name, (data for _, data in pieces)):
                 yield record, lines_before
     except etree.XMLSyntaxError as error:
         cause = re.sub(r", line \d+, column \d+$", "", str(error.msg)).strip()
@@ -50,13 +53,17 @@ def stream_records(name: str, file: Stream) -> Iterator[tuple[Element, int]]:
 
 
 def _pieces(file: Stream) -> Iterator[tuple[tuple[int, int], bytes]]:
-    """The bytes, keyed by their document's number and first line: version 3 joins documents."""
+    """Yield the bytes, keyed by document number and first line. HMDB 3 concatenates documents."""
     document, lines = (0, 0), 0
     # Ending a chunk with its line keeps a declaration in one piece.
     while chunk := file.read(_CHUNK_BYTES) + file.readline(_CHUNK_BYTES):
         # Looking for one byte is many times quicker, and rules out most chunks.
         declares = b"?" in chunk and _DECLARATION in chunk
-        pieces = chunk.replace(_MARKED, _DECLARATION).split(_DECLARATION) if declares else [chunk]
+        pieces = (
+            chunk.replace(_DECLARATION_WITH_BOM, _DECLARATION).split(_DECLARATION)
+            if declares
+            else [chunk]
+        )
         for i, piece in enumerate(pieces):
             if i:
                 document, piece = (document[0] + 1, lines), _DECLARATION + piece
@@ -68,14 +75,14 @@ def _count(piece: bytes, character: str) -> int:
     return int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord(character)))
 
 
-def _document(name: str, pieces: Iterator[bytes]) -> Iterator[Element]:
+def _parse_document(name: str, pieces: Iterator[bytes]) -> Iterator[Element]:
     parser = root = None
     unfinished_bytes = unfinished_markup = 0
     for piece in pieces:
         if parser is None:
             if not piece.strip():
                 continue
-            # Events for the root alone: one for every element would double the time.
+            # Only the root raises an event, as one for every element would double the time.
             parser = etree.XMLPullParser(
                 tag=_root_tag(name, piece), huge_tree=True, **_PARSER_OPTIONS
             )
@@ -83,12 +90,12 @@ def _document(name: str, pieces: Iterator[bytes]) -> Iterator[Element]:
         for _, started in parser.read_events():
             root = started if root is None else root
         unfinished_bytes += len(piece)
-        # Each takes over 100 bytes of memory, however short its text.
+        # Each tag or attribute takes over 100 bytes of memory, however short its text.
         unfinished_markup += _count(piece, "<") + _count(piece, "=")
         if root is not None and local_name(root.tag) == "hmdb" and len(root) > 1:
             for record in root[:-1]:
                 yield record
-                record.clear()  # first: detaching a full element takes quadratic time in lxml
+                record.clear()  # clear it first, as detaching a full element takes quadratic time
             del root[:-1]
             unfinished_bytes = unfinished_markup = 0
         if unfinished_markup > MAX_RECORD_MARKUP:

@@ -1,4 +1,4 @@
-"""A running dashboard, and the system's Chromium to look at it with."""
+"""Starts a dashboard, and the system's Chromium to test it with."""
 
 import os
 import shutil
@@ -50,7 +50,7 @@ def enter(page, label, text):
 
 
 def choose(page, label, option):
-    """A list closes when the page moves or is drawn again, so this may take several tries."""
+    """Pick an option, with retries, as a menu closes whenever the page moves or is redrawn."""
     box = page.get_by_role("combobox", name=label)
     for _ in range(20):
         box.hover()  # scrolls to it, and finds it anew if the page has just replaced it

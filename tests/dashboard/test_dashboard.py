@@ -1,4 +1,4 @@
-"""Each page in a real browser. With `MEDKG_SCREENSHOTS` naming a folder, pictures go there."""
+"""Tests each page in a real browser. `MEDKG_SCREENSHOTS` may name a folder for pictures."""
 
 import json
 import os
@@ -30,7 +30,7 @@ def served(scratch_graph):
 
 @pytest.fixture
 def visit(served, request):
-    """No page may ask any other server for anything, or show a traceback."""
+    """Open pages, and check that none contacts another server or shows a traceback."""
     address, _, context = served
     page, foreign = context.new_page(), []
     page.set_default_timeout(90_000)

@@ -1,4 +1,4 @@
-"""The script that Streamlit runs for each view."""
+"""Streamlit runs this script on every interaction, to draw the navigation and the open page."""
 
 import streamlit as st
 

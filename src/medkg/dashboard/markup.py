@@ -1,4 +1,4 @@
-"""HTML from escaped templates. Streamlit's own text calls would read a name as Markdown."""
+"""Draws HTML from escaped templates, as Streamlit's text calls would read a name as Markdown."""
 
 import math
 from collections import Counter
@@ -22,7 +22,7 @@ _STYLE, _SCRIPT = ((_FILES / name).read_text("utf-8") for name in ("parts.css", 
 
 
 def draw(part: str, key: str | None = None, **values: Any) -> None:
-    """Show a macro of `parts.html`. A click on an entity opens it without loading the page anew."""
+    """Show the macro `part` of `parts.html`. A click on an entity opens it with no reload."""
     markup = getattr(_TEMPLATES.get_template("parts.html").module, part)(**values)
     component = st.components.v2.component(
         "medkg_part", html='<div class="part"></div>', css=_STYLE, js=_SCRIPT
@@ -38,6 +38,7 @@ def _open_entity(key: str) -> None:
 
 
 def draw_graph(facts: Sequence[Fact], key: str) -> None:
+    """Draw facts as a node-link diagram, leaving out those that would add too many nodes."""
     names: dict[str, str] = {}
     shown = []
     for fact in dict.fromkeys(facts):
@@ -54,25 +55,32 @@ def draw_graph(facts: Sequence[Fact], key: str) -> None:
 
 
 def _layout(ids: list[str], facts: Sequence[Fact]) -> np.ndarray:
-    """From -1 to 1. A star has its leaves in even rows, where names stay readable."""
-    ends = Counter(key for fact in facts for key in {fact.head_id, fact.tail_id})
-    centre, count = ends.most_common(1)[0]
-    places = np.zeros((len(ids), 2))
+    """Return each node's position, from -1 to 1 on both axes.
+
+    A star graph has its leaves in evenly spaced rows, so that their names stay readable. Any other
+    graph gets a force-directed layout.
+    """
+    degrees = Counter(key for fact in facts for key in {fact.head_id, fact.tail_id})
+    centre, count = degrees.most_common(1)[0]
+    positions = np.zeros((len(ids), 2))
     if count == len(facts):
         leaves = [row for row, key in enumerate(ids) if key != centre]
         for side, rows in zip((1, -1), np.array_split(np.array(leaves, int), 2), strict=True):
             heights = np.linspace(-1, 1, len(rows)) * (len(rows) > 1)
-            places[rows] = np.stack([side * np.sqrt(1 - 0.7 * heights**2), heights], 1)
-        return places
-    linked = np.zeros((len(ids), len(ids)))
+            positions[rows] = np.stack([side * np.sqrt(1 - 0.7 * heights**2), heights], 1)
+        return positions
+    adjacency = np.zeros((len(ids), len(ids)))
     for fact in facts:
-        linked[ids.index(fact.head_id), ids.index(fact.tail_id)] = 1
-    places, rest = np.random.default_rng(0).uniform(-1, 1, places.shape), 1.5 / math.sqrt(len(ids))
-    for heat in np.linspace(0.2, 0.005, 150):  # Fruchterman and Reingold's springs
-        gaps = places[:, None] - places
-        lengths = np.linalg.norm(gaps, axis=2).clip(0.01)
-        pushes = rest**2 / lengths**2 - (linked + linked.T) * lengths / rest
-        forces = (gaps * pushes[..., None]).sum(1) - places
-        places += heat * forces / np.linalg.norm(forces, axis=1, keepdims=True).clip(0.01)
-    places -= (places.max(0) + places.min(0)) / 2
-    return np.asarray(places / abs(places).max(0).clip(1e-6))
+        adjacency[ids.index(fact.head_id), ids.index(fact.tail_id)] = 1
+    positions = np.random.default_rng(0).uniform(-1, 1, positions.shape)
+    spring_length = 1.5 / math.sqrt(len(ids))
+    for temperature in np.linspace(0.2, 0.005, 150):  # the Fruchterman-Reingold algorithm
+        offsets = positions[:, None] - positions
+        lengths = np.linalg.norm(offsets, axis=2).clip(0.01)
+        repulsion = (
+            spring_length**2 / lengths**2 - (adjacency + adjacency.T) * lengths / spring_length
+        )
+        forces = (offsets * repulsion[..., None]).sum(1) - positions
+        positions += temperature * forces / np.linalg.norm(forces, axis=1, keepdims=True).clip(0.01)
+    positions -= (positions.max(0) + positions.min(0)) / 2
+    return np.asarray(positions / abs(positions).max(0).clip(1e-6))

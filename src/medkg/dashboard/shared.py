@@ -1,4 +1,4 @@
-"""What every page uses: the graph, its errors, the choice of a space, uploads and downloads."""
+"""Provides what the pages share: the graph, error notices, spaces, uploads and tables."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,11 +17,15 @@ from medkg.io.tables import as_text
 
 @st.cache_resource(show_spinner=False)
 def graph() -> medkg.KnowledgeGraph:
+    """Return the one connection that all browser sessions share."""
     return medkg.connect()
 
 
 def require_graph(kg: medkg.KnowledgeGraph) -> None:
-    """A server that was stopped on purpose is not started by a page that was left open."""
+    """Raise an error if Neo4j is not running or the graph is empty.
+
+    This starts no server, so a page that was left open cannot undo `medkg db stop`.
+    """
     if not (status := kg.db.status()).running:
         remedy = (
             f"start it at {status.uri}, or check NEO4J_URI"
@@ -35,22 +39,23 @@ def require_graph(kg: medkg.KnowledgeGraph) -> None:
 
 @contextmanager
 def notices(hidden: str = "") -> Iterator[None]:
-    """Show a user's error in place of the rest of the block, less any `hidden` text."""
+    """Show a user's error instead of the rest of the block, with the `hidden` text removed."""
     try:
         yield
     except medkg.MedkgError as error:
         draw("notice", text=str(error).replace(hidden, ""))
 
 
-def choose_space(kg: medkg.KnowledgeGraph, place: Any = st) -> str:
+def choose_space(kg: medkg.KnowledgeGraph, container: Any = st) -> str:
+    """Show a menu of the embedding spaces, and return the chosen name."""
     names = sorted(kg.spaces.list()["name"], key=lambda name: name != "default")
     if not names:
         raise medkg.NotFoundError("there is no embedding space yet: run `medkg embed`")
-    return str(place.selectbox("Space", names, key="space", bind="query-params"))
+    return str(container.selectbox("Space", names, key="space", bind="query-params"))
 
 
 class Uploads:
-    """Uploaded files on disk, under their own names, as errors and readers go by those."""
+    """This saves uploads under their own file names, which readers and error messages use."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -65,14 +70,15 @@ class Uploads:
 
 @contextmanager
 def uploads() -> Iterator[Uploads]:
+    """Yield a function that saves uploads in a temporary folder, and show errors as notices."""
     with TemporaryDirectory() as folder, notices(hidden=f"{folder}/"):
         yield Uploads(Path(folder))
 
 
 def table(frame: pd.DataFrame, name: str) -> None:
-    """A sortable table, with a download in which a formula stays text."""
+    """Show a sortable table, with a CSV download in which no cell can run as a formula."""
 
-    def plain(cell: object) -> object:
+    def flatten(cell: object) -> object:
         return (
             "; ".join(map(str, cell))
             if isinstance(cell, list)
@@ -85,7 +91,7 @@ def table(frame: pd.DataFrame, name: str) -> None:
         safe = shown.map(lambda cell: as_text(cell) if isinstance(cell, str) else cell)
         return safe.rename(columns=as_text).to_csv(index=False)
 
-    shown = frame.map(plain) if len(frame) else frame
+    shown = frame.map(flatten) if len(frame) else frame
     mixed = [column for column in shown if shown[column].dropna().map(type).nunique() > 1]
     st.dataframe(shown.astype(dict.fromkeys(mixed, "str")), hide_index=True, placeholder="")
     st.download_button("Download CSV", as_csv, f"{name}.csv", "text/csv", name, on_click="ignore")

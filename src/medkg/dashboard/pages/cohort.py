@@ -1,4 +1,4 @@
-"""Evaluating uploaded tables of levels."""
+"""The Cohort page evaluates uploaded tables of metabolite levels."""
 
 import streamlit as st
 
@@ -8,40 +8,44 @@ from medkg.results import NOT_CLINICAL
 
 
 def show() -> None:
+    """Draw the Cohort page, with the last result if its inputs have not changed."""
     kg = graph()
     titles = (
         "Tables of levels",
         "Labels, if in a second file",
         "A mapping of names to ids, if any",
     )
-    given = [
+    uploaded = [
         column.file_uploader(title, accept_multiple_files=True)
         for column, title in zip(st.columns(3), titles, strict=True)
     ]
     columns = st.columns(7)
     space = choose_space(kg, columns[6])
-    if not given[0]:
+    if not uploaded[0]:
         st.caption("CSV, TSV or xlsx; wide, transposed or long. Uploads are not kept.")
         return
-    with uploads() as saved:
-        tables, labels, mapping = ([saved(upload) for upload in files] for files in given)
-        known = kg.cohort.columns(*labels, *tables)
+    with uploads() as save:
+        tables, labels, mapping = ([save(upload) for upload in files] for files in uploaded)
+        column_values = kg.cohort.columns(*labels, *tables)
         label = columns[0].selectbox(
-            "Label column", [c for c in known if known[c]], None, accept_new_options=True
+            "Label column",
+            [c for c in column_values if column_values[c]],
+            None,
+            accept_new_options=True,
         )
-        values = known.get(label or "", [])
+        values = column_values.get(label or "", [])
         control = columns[1].multiselect("Controls", values, accept_new_options=True)
         case = columns[2].multiselect(
             "Cases", values, placeholder="All others", accept_new_options=True
         )
         subject, batch = (
-            column.selectbox(title, list(known), None, accept_new_options=True)
+            column.selectbox(title, list(column_values), None, accept_new_options=True)
             for column, title in zip(columns[3:5], ("Subject column", "Batch column"), strict=True)
         )
         repeats = columns[5].number_input("Repeats", 1, 20, 5)
-        asked = (
+        inputs = (
             repeats,
-            [[upload.file_id for upload in files] for files in given],
+            [[upload.file_id for upload in files] for files in uploaded],
             space,
             label,
             control,
@@ -51,12 +55,12 @@ def show() -> None:
         )
         if st.button("Evaluate", type="primary", disabled=not (label and control)):
             with st.spinner("Cross-validating", show_time=True):
-                st.session_state["cohort"] = asked, kg.cohort.evaluate(
+                st.session_state["cohort"] = inputs, kg.cohort.evaluate(
                     *tables, label=str(label), control=control, case=case, subject=subject,
                     batch=batch, labels=labels, mapping=mapping, space=space, repeats=repeats,
                 )  # fmt: skip
-        answered, result = st.session_state.get("cohort", (None, None))
-        if answered == asked:
+        evaluated_inputs, result = st.session_state.get("cohort", (None, None))
+        if evaluated_inputs == inputs:
             _result(result)
 
 

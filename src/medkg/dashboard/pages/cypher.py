@@ -1,4 +1,4 @@
-"""Read-only Cypher."""
+"""The Cypher page runs read-only queries."""
 
 from contextlib import suppress
 
@@ -12,6 +12,7 @@ TIME_LIMIT, ROW_LIMIT = 20, 5000
 
 
 def show() -> None:
+    """Draw the Cypher page."""
     kg, columns = graph(), st.columns([2, 2, 1])
     title = columns[0].selectbox(
         "Recipe", list(medkg.CYPHER_RECIPES), key="recipe", bind="query-params"
@@ -30,7 +31,7 @@ def show() -> None:
             key=f"query {title}",
         )
         st.caption(f"Read-only, for up to {TIME_LIMIT} seconds and {ROW_LIMIT:,} rows.")
-        # A query from a shared address waits for this button too.
+        # A query that came in the URL also runs only when the user presses this button.
         if not st.form_submit_button("Run", type="primary"):
             return
     if query == medkg.CYPHER_RECIPES[title]:

@@ -1,4 +1,4 @@
-"""Search, and an entity's page."""
+"""The Explore page searches for entities and describes the chosen one."""
 
 import base64
 import io
@@ -18,6 +18,7 @@ _LONGEST_DRAWN_SMILES = 1000
 
 
 def show() -> None:
+    """Draw the Explore page."""
     kg = graph()
     text = st.text_input(
         "Search by name, synonym or id",
@@ -36,26 +37,37 @@ def _leave_entity() -> None:
     st.query_params.pop("entity", None)
 
 
-def _entity(kg: medkg.KnowledgeGraph, page: medkg.Description) -> None:
-    entity = page.entity
-    draw("heading", "heading", entity=entity, properties=page.properties, drawing=_drawing(page))
+def _entity(kg: medkg.KnowledgeGraph, description: medkg.Description) -> None:
+    entity = description.entity
+    draw(
+        "heading",
+        "heading",
+        entity=entity,
+        properties=description.properties,
+        drawing=_drawing(description),
+    )
     groups = defaultdict(list)
-    for fact in page.facts:
+    for fact in description.facts:
         groups[fact.relation, fact.head_id == entity.id].append(fact)
     left, right = st.columns([2, 1], gap="large")
     with left:
         st.subheader("Neighbourhood", anchor=False)
-        each = max(1, _DRAWN_FACTS // max(len(groups), 1))
-        draw_graph([fact for facts in groups.values() for fact in facts[:each]], "neighbourhood")
+        facts_per_group = max(1, _DRAWN_FACTS // max(len(groups), 1))
+        draw_graph(
+            [fact for facts in groups.values() for fact in facts[:facts_per_group]], "neighbourhood"
+        )
         st.subheader("Facts", anchor=False)
         rows = [
             (
                 name,
-                out,
+                outgoing,
                 count,
-                [(f.tail_id, f.tail) if out else (f.head_id, f.head) for f in groups[name, out]],
+                [
+                    (f.tail_id, f.tail) if outgoing else (f.head_id, f.head)
+                    for f in groups[name, outgoing]
+                ],
             )
-            for name, out, count in page.relations.itertuples(index=False)
+            for name, outgoing, count in description.relations.itertuples(index=False)
         ]
         draw("facts", "facts", groups=rows)
     with right, notices():
@@ -65,11 +77,14 @@ def _entity(kg: medkg.KnowledgeGraph, page: medkg.Description) -> None:
             "entities", "similar", rows=kg.similar(entity.id, space=space, top=8).to_dict("records")
         )
         _predictions(kg, entity.id, space)
-    if len(page.concentrations):
+    if len(description.concentrations):
         st.subheader("Concentrations", anchor=False)
-        table(page.concentrations, "concentrations")
+        table(description.concentrations, "concentrations")
     if st.toggle("Show all properties"):
-        table(pd.DataFrame(page.properties.items(), columns=["property", "value"]), "properties")
+        table(
+            pd.DataFrame(description.properties.items(), columns=["property", "value"]),
+            "properties",
+        )
 
 
 def _predictions(kg: medkg.KnowledgeGraph, entity: str, space: str) -> None:
@@ -82,11 +97,11 @@ def _predictions(kg: medkg.KnowledgeGraph, entity: str, space: str) -> None:
         st.caption(f"{NOT_CLINICAL} Paths follow at most 500 neighbours of an entity.")
 
 
-def _drawing(page: medkg.Description) -> str | None:
-    """As a data address, so that nothing is fetched."""
-    smiles = page.properties.get("smiles")
-    if page.image:
-        picture, file = read_image(page.image), io.BytesIO()
+def _drawing(description: medkg.Description) -> str | None:
+    """Return the entity's image or structure as a data URL, so that nothing is fetched."""
+    smiles = description.properties.get("smiles")
+    if description.image:
+        picture, file = read_image(description.image), io.BytesIO()
         picture.thumbnail((512, 512))
         picture.save(file, "JPEG")
         return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -1,4 +1,4 @@
-"""What was loaded, and how each space came to be."""
+"""The Runs page shows the loaded sources and the training history of each space."""
 
 import pandas as pd
 import plotly.express as px
@@ -10,6 +10,7 @@ _CURVES = 5
 
 
 def show() -> None:
+    """Draw the Runs page."""
     kg, (left, right) = graph(), st.columns([1, 2], gap="large")
     with left:
         st.subheader("Sources", anchor=False)

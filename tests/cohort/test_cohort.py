@@ -9,13 +9,13 @@ from safetensors.numpy import load_file
 from sklearn.metrics import f1_score, roc_auc_score
 
 import medkg
-from medkg.cohort.design import Design
+from medkg.cohort.design import StudyDesign
 from medkg.cohort.formats.levels import parse_levels
-from medkg.cohort.models.cross_validation import Samples, within_cohorts
-from medkg.cohort.statistics.metrics import resampled
-from medkg.cohort.statistics.reference_ranges import Ranges
+from medkg.cohort.models.cross_validation import LabelledData, within_cohorts
+from medkg.cohort.statistics.metrics import bootstrap_metrics
+from medkg.cohort.statistics.reference_ranges import ReferenceRanges
 from medkg.cohort.study import read_study
-from medkg.naming.compounds import Matcher
+from medkg.naming.compounds import CompoundMatcher
 from tests.helpers import REPORTED, cohort_table, export, metabolite, table, tag
 
 GROUPS = {"label": "Group", "control": "healthy"}
@@ -23,11 +23,11 @@ GROUPS = {"label": "Group", "control": "healthy"}
 
 @pytest.fixture
 def matcher(demo):
-    return Matcher(demo._database)
+    return CompoundMatcher(demo._database)
 
 
 def study_of(matcher, path, **options):
-    return read_study(Design((path,), "group", ("Healthy",), **options), matcher)
+    return read_study(StudyDesign((path,), "group", ("Healthy",), **options), matcher)
 
 
 def test_every_layout_gives_the_same_study(matcher, tmp_path):
@@ -129,7 +129,7 @@ def test_names_are_matched_and_never_guessed(kg, tmp_path):
         *(metabolite(10 + i, name=name) for i, name in enumerate(lipids)),
     ]
     kg.ingest.hmdb(export(tmp_path / "m.xml", *records))
-    matcher = Matcher(kg._database)
+    matcher = CompoundMatcher(kg._database)
     names = ["lactate", "HMDB00077", "C00186_Lac", "L-LACTIC ACID*", "jvtaaekczfnvcj-uwtatzphsa-n"]
     assert [matcher.match(name).key[-1] for name in names] == list("11112")
     for name in ("PC(32:0)", "PC 32:0", "PC aa C32:0"):
@@ -166,7 +166,9 @@ def test_metrics_are_scikit_learns(seed):
         [np.mean((row > 0) == cases), f1_score(cases, row > 0), roc_auc_score(cases, row)]
         for row in logits
     ]
-    np.testing.assert_allclose(resampled(logits, cases, np.arange(30))[:, 0], np.mean(expected, 0))
+    np.testing.assert_allclose(
+        bootstrap_metrics(logits, cases, np.arange(30))[:, 0], np.mean(expected, 0)
+    )
 
 
 def test_folds_keep_subjects_whole_and_ranges_ignore_test_samples(matcher, tmp_path):
@@ -174,11 +176,11 @@ def test_folds_keep_subjects_whole_and_ranges_ignore_test_samples(matcher, tmp_p
         tmp_path / "t.csv", index=False
     )
     study = study_of(matcher, tmp_path / "t.csv").labelled()
-    data = Samples.of(study)
+    data = LabelledData.from_study(study)
     assert len(set(data.subjects)) == 30
     for _, _, training, test in within_cohorts(data, study.samples["table"], 1, 0):
         assert not set(data.subjects[training]) & set(data.subjects[test])
-        other = Samples(
+        other = LabelledData(
             data.levels * np.where(test, 9, 1)[:, None],
             data.cases ^ test,
             data.subjects,
@@ -186,7 +188,7 @@ def test_folds_keep_subjects_whole_and_ranges_ignore_test_samples(matcher, tmp_p
         )
         for recipe in ("default", "paper"):
             np.testing.assert_array_equal(
-                *(d.scores(training, recipe)[training] for d in (data, other))
+                *(d.normal_scores(training, recipe)[training] for d in (data, other))
             )
 
 
@@ -247,14 +249,14 @@ def test_a_fitted_model_scores_another_panel_and_scale(demo, cli, tmp_path, reci
 
     limits = other[other["Group"] == "Healthy"].iloc[:, 4:].quantile([0.025, 0.975]).T
     limits.set_axis(["low", "high"], axis=1).to_csv(tmp_path / "ranges.csv", index_label="compound")
-    for frame, options, whose in (
+    for frame, options, source in (
         (same, {}, "the model's, from a.csv"),
         (other, {}, "its own samples"),
         (other, GROUPS, "its controls"),
         (other, {"ranges": tmp_path / "ranges.csv"}, "the given ranges"),
     ):
         result = predict(frame, **options)
-        assert result.reference == {"b.csv": whose}
+        assert result.reference == {"b.csv": source}
         assert roc_auc_score(frame["Group"] == "Ill", result.predictions["probability"]) > 0.75
     alone, among = (predict(frame).predictions["probability"][0] for frame in (same.head(1), same))
     assert alone == pytest.approx(among)
@@ -265,7 +267,7 @@ def test_a_fitted_model_scores_another_panel_and_scale(demo, cli, tmp_path, reci
 
 def test_real_tables_are_read(matcher, data):
     path = data / "cohorts" / "YACHIDA_CRC_2019" / "mtb.tsv"
-    study = read_study(Design((path,), "Study.Group", ("Healthy",), ("Stage_*",)), matcher)
+    study = read_study(StudyDesign((path,), "Study.Group", ("Healthy",), ("Stage_*",)), matcher)
     assert study.samples["case"].value_counts().to_dict() == {True: 150, False: 127}
     assert study.matches.set_index("column")["name"]["C00041_Ala"] == "L-Alanine"
 
@@ -294,7 +296,7 @@ def test_only_patients_are_samples_in_every_layout(matcher, tmp_path, layout):
         "long": frame.melt("Sample"),
     }
     shaped[layout].to_csv(tmp_path / "t.csv", index=False)
-    study = read_study(Design((tmp_path / "t.csv",)), matcher)
+    study = read_study(StudyDesign((tmp_path / "t.csv",)), matcher)
     assert list(study.samples["sample"]) == ["ID_1", "ID_2", "ID_3", "ID_4"]
     assert len(study.left_out) == len(others) and study.levels.shape == (4, 12)
 
@@ -368,6 +370,15 @@ def test_a_model_holds_no_patients_level_and_keeps_the_one_it_replaces(demo, cli
 def test_smoothed_ranges_score_as_the_ranks_do(seed, scale, undetected):
     levels = scale(np.random.default_rng(seed).normal(size=(60, 3)))
     levels[:, 2] = np.where(np.arange(60) < 20, undetected, abs(levels[:, 2]))
-    exact, smooth = Ranges.of(levels), Ranges.smoothed(levels)
+    exact, smooth = ReferenceRanges.from_levels(levels), ReferenceRanges.smoothed(levels)
     assert (smooth.quantiles[1:] >= smooth.quantiles[:-1]).all()
-    assert np.abs(exact.scores(levels) - smooth.scores(levels)).mean() < 0.12
+    assert np.abs(exact.normal_scores(levels) - smooth.normal_scores(levels)).mean() < 0.12
+
+
+@pytest.mark.parametrize(
+    ("method", "option"),
+    [("evaluate", "controls"), ("fit", "repeats"), ("predict", "case"), ("predict", "subject")],
+)
+def test_an_unknown_or_inapplicable_option_is_a_type_error(demo, method, option):
+    with pytest.raises(TypeError, match=f"{method}.*unexpected keyword argument '{option}'"):
+        getattr(demo.cohort, method)("t.csv", **GROUPS, **{option: "x"})

@@ -1,4 +1,4 @@
-"""`medkg cohort`."""
+"""Defines the `medkg cohort` commands."""
 
 from __future__ import annotations
 
@@ -8,38 +8,78 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from medkg.cli.option_groups import with_options
 from medkg.cli.options import Seed, Space
 from medkg.cli.output import AsJson, graph, print_frame, print_json, say, say_replaced
 from medkg.results import NOT_CLINICAL
 
 if TYPE_CHECKING:
-    from medkg.cohort.results import Matched
+    from medkg.cohort.results import MatchReport
 
 cohort = typer.Typer(help="Diagnose from tables of metabolite levels.")
 
-Tables = Annotated[list[Path], Argument(metavar="TABLE...")]
-Label = Annotated[str, Option(metavar="COLUMN", help="The column that holds the diagnosis.")]
-Control = Annotated[list[str] | None, Option(metavar="VALUE", help="A label of controls.")]
-Case = Annotated[
-    list[str] | None, Option(metavar="VALUE", help="A label of cases; by default, all others.")
+Tables = Annotated[
+    list[Path],
+    Argument(metavar="TABLE...", help="CSV, TSV or xlsx files of metabolite levels."),
 ]
-Sample = Annotated[str | None, Option(metavar="COLUMN", help="The column that names samples.")]
-Subject = Annotated[
-    str | None, Option(metavar="COLUMN", help="Keeps one subject's samples together.")
+Recipe = Annotated[
+    str, Option(help="Classifier to use: default (ridge), or paper (KG-MRI's MLP as published).")
 ]
-Batch = Annotated[str | None, Option(metavar="COLUMN", help="Each batch gets its own ranges.")]
-Labels = Annotated[
-    list[Path] | None, Option(metavar="FILE", help="A second table, with the labels.")
-]
-Mapping = Annotated[list[Path] | None, Option(metavar="FILE", help="Your names, and their ids.")]
-Recipe = Annotated[str, Option(help="default, or paper for KG-MRI as published.")]
-Name = Annotated[str, Option(help="The model's name.")]
 
-_SHOWN = 6
+_MAX_LISTED = 6
+
+
+def _group_options(
+    label: Annotated[str, Option(metavar="COLUMN", help="Column that holds the diagnosis.")],
+    control: Annotated[
+        list[str] | None,
+        Option(metavar="VALUE", help="Label that marks controls. Repeatable; * is a wildcard."),
+    ] = None,
+    case: Annotated[
+        list[str] | None,
+        Option(
+            metavar="VALUE",
+            help="Label that marks cases. Repeatable; by default, all labels but the controls'.",
+        ),
+    ] = None,
+    subject: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Column of subjects, whose samples are kept in one fold."),
+    ] = None,
+) -> dict[str, Any]:
+    """Collect the options that define the groups to train on."""
+    return {"label": label, "control": control, "case": case, "subject": subject}
+
+
+def _table_options(
+    sample: Annotated[
+        str | None, Option(metavar="COLUMN", help="Column of sample names; by default, detected.")
+    ] = None,
+    batch: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Column of batches, which get their own reference ranges."),
+    ] = None,
+    labels: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="Separate table of the samples' labels. Give one, or one for each table.",
+        ),
+    ] = None,
+    mapping: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="Table of your compound names and their ids. Give one, or one for each table.",
+        ),
+    ] = None,
+) -> dict[str, Any]:
+    """Collect the options that say how to read the tables."""
+    return {"sample": sample, "batch": batch, "labels": labels, "mapping": mapping}
 
 
 def _call(method: str, tables: list[Path], as_json: bool, **options: Any) -> Any:
-    """Prints the JSON, or else the matches."""
+    """Call a method of `kg.cohort`. Print its JSON and exit, or else print the matches."""
     with graph() as kg:
         given = {name: value for name, value in options.items() if value is not None}
         result = getattr(kg.cohort, method)(*tables, **given)
@@ -50,25 +90,26 @@ def _call(method: str, tables: list[Path], as_json: bool, **options: Any) -> Any
     return result
 
 
+@cohort.command()
+@with_options(groups=_group_options, reading=_table_options)
 def evaluate(
     tables: Tables,
-    label: Label,
-    control: Control = None,
-    case: Case = None,
-    sample: Sample = None,
-    subject: Subject = None,
-    batch: Batch = None,
-    labels: Labels = None,
-    mapping: Mapping = None,
+    groups: dict[str, Any],
+    reading: dict[str, Any],
     space: Space = "default",
     recipe: Recipe = "default",
-    repeats: Annotated[int, Option(help="Of the five folds.")] = 5,
+    repeats: Annotated[
+        int, Option(help="Number of times to repeat five-fold cross-validation.")
+    ] = 5,
     seed: Seed = 42,
-    report: Annotated[Path | None, Option(metavar="FILE", help="Write an HTML report.")] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="HTML file to write a report to.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Cross-validate beside the usual classifiers. Values and files may be repeated."""
-    result = _call("evaluate", **locals())
+    """Cross-validate a classifier, beside standard baselines and negative controls."""
+    options = {"space": space, "recipe": recipe, "repeats": repeats, "seed": seed, "report": report}
+    result = _call("evaluate", tables, as_json, **groups, **reading, **options)
     from medkg.cohort.report.html_report import with_intervals
 
     print_frame(result.groups, as_json=False)
@@ -83,64 +124,72 @@ def evaluate(
     _print_leading(result.leading)
 
 
+@cohort.command()
+@with_options(groups=_group_options, reading=_table_options)
 def fit(
     tables: Tables,
-    label: Label,
-    control: Control = None,
-    case: Case = None,
-    sample: Sample = None,
-    subject: Subject = None,
-    batch: Batch = None,
-    labels: Labels = None,
-    mapping: Mapping = None,
+    groups: dict[str, Any],
+    reading: dict[str, Any],
     space: Space = "default",
     recipe: Recipe = "default",
     seed: Seed = 42,
-    name: Name = "default",
+    name: Annotated[str, Option(help="Name to save the model under.")] = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Fit a model on every labelled sample, and keep it."""
-    result = _call("fit", **locals())
+    """Fit a classifier on all cases and controls, and save it."""
+    options = {"space": space, "recipe": recipe, "seed": seed, "name": name}
+    result = _call("fit", tables, as_json, **groups, **reading, **options)
     print_frame(result.groups, as_json=False)
     _print_leading(result.leading)
     say(f"Saved the model {result.model!r}.")
     say_replaced(result.previous_model)
 
 
+@cohort.command()
+@with_options(reading=_table_options)
 def predict(
     tables: Tables,
-    name: Name = "default",
-    reference: Annotated[str, Option(help="Whose ranges to use: auto, model or batch.")] = "auto",
+    *,
+    name: Annotated[str, Option(help="Name of the saved model to use.")] = "default",
+    reference: Annotated[
+        str,
+        Option(
+            help="Source of the reference ranges: model, batch (its own samples), or auto (the "
+            "model's unless the batch is on another scale)."
+        ),
+    ] = "auto",
     ranges: Annotated[
-        Path | None, Option(metavar="FILE", help="A table of compound, low and high.")
+        Path | None,
+        Option(metavar="FILE", help="Table of reference ranges, with columns compound, low, high."),
     ] = None,
-    label: Annotated[str | None, Option(metavar="COLUMN", help="With --control.")] = None,
+    label: Annotated[
+        str | None, Option(metavar="COLUMN", help="Column in which --control marks the controls.")
+    ] = None,
     control: Annotated[
-        list[str] | None, Option(metavar="VALUE", help="Take ranges from these samples.")
+        list[str] | None,
+        Option(metavar="VALUE", help="Label of the controls to take reference ranges from."),
     ] = None,
-    sample: Sample = None,
-    batch: Batch = None,
-    labels: Labels = None,
-    mapping: Mapping = None,
+    reading: dict[str, Any],
     as_json: AsJson = False,
 ) -> None:
     """Score each sample, on any panel, and name the compounds behind each score."""
-    result = _call("predict", **locals())
+    options = {"reference": reference, "ranges": ranges, "label": label, "control": control}
+    result = _call("predict", tables, as_json, name=name, **reading, **options)
     say(f"The model {result.model!r} was fitted on {result.known:,} of them.")
-    for title, whose in result.reference.items():
-        say(f"Ranges for {title}: {whose}.")
-    found = result.explanations
-    parts = found["name"] + found["contribution"].map(" {:+.2f}".format)
-    leading = parts.groupby([found["table"], found["sample"]]).agg("; ".join).rename("leading")
+    for batch, source in result.reference.items():
+        say(f"Ranges for {batch}: {source}.")
+    explanations = result.explanations
+    contributions = explanations["name"] + explanations["contribution"].map(" {:+.2f}".format)
+    leading = (
+        contributions.groupby([explanations["table"], explanations["sample"]])
+        .agg("; ".join)
+        .rename("leading")
+    )
     print_frame(result.predictions.join(leading, ["table", "sample"]), as_json=False)
     say(NOT_CLINICAL)
 
 
-for command in (evaluate, fit, predict):
-    cohort.command()(command)
-
-
-def _print_matches(result: Matched) -> None:
+def _print_matches(result: MatchReport) -> None:
     say(f"Matched {result.matched:,} of {result.compounds:,} compounds to the graph.")
     for status, rows in result.matches.groupby("status", sort=False):
         if status == "matched":
@@ -152,8 +201,8 @@ def _print_matches(result: Matched) -> None:
 
 
 def _listed(names: Any) -> str:
-    more = " and others (see --json)" * (len(names) > _SHOWN)
-    return f"{len(names):,}: {'; '.join(names[:_SHOWN])}{more}"
+    more = " and others (see --json)" * (len(names) > _MAX_LISTED)
+    return f"{len(names):,}: {'; '.join(names[:_MAX_LISTED])}{more}"
 
 
 def _print_leading(leading: Any) -> None:

@@ -1,1 +1,1 @@
-"""Diagnosis from metabolite levels. It needs no torch: vectors come from the graph."""
+"""Diagnoses from metabolite levels. It needs no torch, as its vectors come from the graph."""

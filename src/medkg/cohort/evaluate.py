@@ -1,4 +1,4 @@
-"""`medkg cohort evaluate`."""
+"""Cross-validates the classifiers on a study, for `medkg cohort evaluate`."""
 
 from functools import partial
 
@@ -9,13 +9,13 @@ from sklearn.utils.extmath import randomized_svd
 from medkg.cohort.compound_knowledge import compound_vectors
 from medkg.cohort.fit import fit_on_all
 from medkg.cohort.models.cross_validation import (
-    CONTROLS,
-    Samples,
+    NEGATIVE_CONTROLS,
+    LabelledData,
     across_cohorts,
     cross_validate,
     within_cohorts,
 )
-from medkg.cohort.results import CohortEvaluation, counted
+from medkg.cohort.results import CohortEvaluation, match_report_fields
 from medkg.cohort.statistics.reference_ranges import Matrix
 from medkg.cohort.study import Study
 from medkg.database.connection import Database
@@ -23,36 +23,39 @@ from medkg.progress import Progress
 from medkg.spaces.store.registry import Space
 
 
-def assess(
+def evaluate(
     database: Database,
     space: Space,
-    whole: Study,
+    full_study: Study,
     recipe: str,
     repeats: int,
     seed: int,
     progress: Progress,
 ) -> CohortEvaluation:
-    """A cohort is a table. With one table, it is its batches that are left out in turn."""
-    study = whole.labelled()
-    data, samples = Samples.of(study), study.samples
+    """Cross-validate within each table, and then leave out each table in turn.
+
+    If there is only one table, its batches are left out in turn instead.
+    """
+    study = full_study.labelled()
+    data, samples = LabelledData.from_study(study), study.samples
     vectors = compound_vectors(database, space, study.compounds.values())
-    left_out = samples["table" if samples["table"].nunique() > 1 else "batch"]
-    plans = {
+    cohorts = samples["table" if samples["table"].nunique() > 1 else "batch"]
+    folds_by_test = {
         "within cohorts": list(within_cohorts(data, samples["table"], repeats, seed)),
-        "across cohorts": list(across_cohorts(data, left_out)),
+        "across cohorts": list(across_cohorts(data, cohorts)),
     }
     results = {
-        title: cross_validate(
-            data, folds, vectors, recipe, seed, partial(progress, f"Testing {title}")
+        test: cross_validate(
+            data, folds, vectors, recipe, seed, partial(progress, f"Testing {test}")
         )
-        for title, folds in plans.items()
+        for test, folds in folds_by_test.items()
         if folds
     }
     within, across = results["within cohorts"], results.get("across cohorts")
     _, scores, leading = fit_on_all(database, study, data, vectors, recipe, seed)
-    is_control = within.mean["model"].isin(CONTROLS)
+    is_control = within.mean["model"].isin(NEGATIVE_CONTROLS)
     return CohortEvaluation(
-        **counted(whole, study),
+        **match_report_fields(full_study, study),
         space=space.name,
         models=within.mean[~is_control],
         controls=within.mean[is_control].reset_index(drop=True),
@@ -62,20 +65,25 @@ def assess(
         ),
         curves=pd.concat([r.curves.assign(test=t) for t, r in results.items()], ignore_index=True),
         leading=leading,
-        projection=_projection(study, scores),
+        projection=_pca_projection(study, scores),
     )
 
 
-def _projection(study: Study, scores: Matrix) -> pd.DataFrame:
-    """Two principal components of the best-covered compounds, as given and against ranges."""
+def _pca_projection(study: Study, scores: Matrix) -> pd.DataFrame:
+    """Return two principal components of the levels, before and after normalisation.
+
+    Only the compounds that were measured in the most samples are used.
+    """
     raw = np.where(np.isfinite(study.levels), study.levels, np.nan)
-    cover = (~np.isnan(study.levels)).mean(0)
-    shared = (cover >= 0.9 * cover.max()) & ~np.isnan(raw).all(0)
+    coverage = (~np.isnan(study.levels)).mean(0)
+    well_covered = (coverage >= 0.9 * coverage.max()) & ~np.isnan(raw).all(0)
     frames = []
     for stage, values in (("before", np.arcsinh(raw)), ("after", scores)):
-        chosen = pd.DataFrame(values[:, shared])
+        chosen = pd.DataFrame(values[:, well_covered])
         centred = (chosen - chosen.mean()).fillna(0).to_numpy()
-        axes, sizes, _ = randomized_svd(np.pad(centred, ((0, 0), (0, 2))), 2, random_state=0)
-        x, y = (axes * sizes).T
+        left_vectors, singular_values, _ = randomized_svd(
+            np.pad(centred, ((0, 0), (0, 2))), 2, random_state=0
+        )
+        x, y = (left_vectors * singular_values).T
         frames.append(study.samples[["sample", "batch", "label"]].assign(stage=stage, x=x, y=y))
     return pd.concat(frames, ignore_index=True)

@@ -1,4 +1,4 @@
-"""Lipid sum compositions, such as PC(32:0), and the graph's species that add up to them."""
+"""Finds the graph's lipid species that match a sum composition, such as PC(32:0)."""
 
 import re
 from collections import defaultdict
@@ -12,8 +12,8 @@ from pygoslin.parser.Parser import LipidParser
 
 _CHAIN = re.compile(r"(\d{1,3}):(\d{1,2})")
 _DETAIL = re.compile(r"\(\d[\dEZ,]*\)|n\d+|\[iso\d\]|[\d:/_]")
-_LONGEST = 200
-# Spellings of kits and of older papers that pygoslin does not read.
+_MAX_NAME_LENGTH = 200
+# These rewrite the spellings of assay kits and older papers that pygoslin does not read.
 _RESPELLINGS = (
     (r"^1,[23]-(?=DG|DAG)", ""),
     (r"^(\w+) aa? C(?=\d)", r"\1 "),
@@ -29,8 +29,8 @@ def _parser() -> Any:
 
 
 def sum_composition(name: str) -> str | None:
-    """The class with its total carbons and double bonds, or None if `name` is no lipid's."""
-    if len(name) > _LONGEST or not _CHAIN.search(name):
+    """Return a lipid's class with its total carbons and double bonds, or None for a non-lipid."""
+    if len(name) > _MAX_NAME_LENGTH or not _CHAIN.search(name):
         return None
     for pattern, spelling in _RESPELLINGS:
         name = re.sub(pattern, spelling, name)
@@ -40,30 +40,39 @@ def sum_composition(name: str) -> str | None:
         return None
 
 
-class Species:
-    """Parsing every name would take minutes, so one stands for all that differ only in detail."""
+class LipidSpeciesIndex:
+    """This index finds lipid species by their sum composition.
+
+    Parsing every name would take minutes. So names are grouped by their class, total carbons and
+    total double bonds, and only one name in each group is parsed, when it is first needed.
+    """
 
     def __init__(self, names: Iterable[tuple[str, str]]) -> None:
-        self._alike: dict[int, dict[tuple[str, int], list[tuple[str, str]]]] = defaultdict(dict)
-        self._parsed: dict[int, dict[str | None, set[str]]] = {}
-        for identity, name in names:
+        self._groups: dict[int, dict[tuple[str, int], list[tuple[str, str]]]] = defaultdict(dict)
+        self._by_composition: dict[int, dict[str | None, set[str]]] = {}
+        for entity_id, name in names:
             if ":" in name and (chains := _CHAIN.findall(name)):
-                shape = (_DETAIL.sub("", name), sum(int(bonds) for _, bonds in chains))
-                self._alike[_carbons(name)].setdefault(shape, []).append((identity, name))
+                group = (_DETAIL.sub("", name), sum(int(bonds) for _, bonds in chains))
+                self._groups[_carbons(name)].setdefault(group, []).append((entity_id, name))
 
-    def adding_up_to(self, name: str) -> set[str]:
-        """A name that spells out its chains is one species, and matches by name or not at all."""
+    def matching_species(self, name: str) -> set[str]:
+        """Return the ids of the species that have the sum composition `name`.
+
+        A name that lists its chains is a single species, so the result for it is empty.
+        """
         if re.search(r"\d:\d.*[/_].*\d:\d", name) or not (composition := sum_composition(name)):
             return set()
-        found: set[str] = set()
+        ids: set[str] = set()
         # Sterols and sphingoid bases are counted in some spellings and not in others.
         for carbons in {_carbons(name), _carbons(composition)}:
-            if carbons not in self._parsed:
-                self._parsed[carbons] = defaultdict(set)
-                for species in self._alike[carbons].values():
-                    self._parsed[carbons][sum_composition(species[0][1])] |= dict(species).keys()
-            found |= self._parsed[carbons][composition]
-        return found
+            if carbons not in self._by_composition:
+                self._by_composition[carbons] = defaultdict(set)
+                for species in self._groups[carbons].values():
+                    self._by_composition[carbons][sum_composition(species[0][1])] |= dict(
+                        species
+                    ).keys()
+            ids |= self._by_composition[carbons][composition]
+        return ids
 
 
 def _carbons(name: str) -> int:

@@ -1,4 +1,4 @@
-"""Finding an entity by id, old accession, name or synonym."""
+"""Finds an entity by id, old accession, name or synonym."""
 
 import re
 
@@ -13,18 +13,23 @@ from medkg.graph_schema.kinds import VOCABULARY
 
 _COLUMNS = f"n.id AS id, coalesce(n.name, n.id) AS name, {KIND_OF_N} AS kind"
 _BY_ID = f"MATCH (n:Entity {{id: $id}}) RETURN {_COLUMNS}"
-_NAMED = f"""
+_BY_NAME = f"""
 WITH n, toLower(n.name) = toLower($text) AS by_name
 WHERE by_name OR any(alias IN n.aliases WHERE toLower(alias) = toLower($text))
 RETURN {_COLUMNS}, by_name ORDER BY id
 """
 _NEAR = f"{NAME_SEARCH} RETURN {_COLUMNS}, n.aliases AS aliases LIMIT 300"
-_SHOWN = 8
+_MAX_CANDIDATES = 8
 _WORD = re.compile(r"[^\W_]+")
 
 
 def find_entity(database: Database, text: str, suggest: bool = True) -> Entity:
-    """An id beats a name, and a name a synonym; things beat the words that describe them."""
+    """Return the one entity that `text` names, or raise an error that lists the candidates.
+
+    An id takes precedence over a name, and a name over a synonym. Among names and synonyms,
+    entities of a `VOCABULARY` kind come last. With `suggest`, the error for an unknown name lists
+    similar names.
+    """
     text = text.strip()
     if rows := database.read(_BY_ID, id=text):
         return Entity(*rows[0])
@@ -33,8 +38,8 @@ def find_entity(database: Database, text: str, suggest: bool = True) -> Entity:
         return Entity(*rows[0])
     if not database.read("MATCH (n:Entity) RETURN 1 LIMIT 1"):
         raise NotFoundError("the graph is empty: load it with `medkg ingest`")
-    # The index holds words, so a name of symbols alone takes a scan.
-    query = f"{NAME_SEARCH if _WORD.search(text) else 'MATCH (n:Entity)'} {_NAMED}"
+    # The index holds words, so a name made only of symbols needs a full scan.
+    query = f"{NAME_SEARCH if _WORD.search(text) else 'MATCH (n:Entity)'} {_BY_NAME}"
     try:
         rows = database.read(query, search=phrase_query(text), text=text)
     except DatabaseError:
@@ -44,12 +49,12 @@ def find_entity(database: Database, text: str, suggest: bool = True) -> Entity:
         near = ", ".join(map(str, near_entities(database, text) if suggest else []))
         raise NotFoundError(f"no entity is called {text!r}" + (near and f"; near names: {near}"))
     ranks = [(row["kind"] in VOCABULARY, not row["by_name"]) for row in rows]
-    first = min(ranks)
-    best = [Entity(*row[:3]) for row, rank in zip(rows, ranks, strict=True) if rank == first]
+    best_rank = min(ranks)
+    best = [Entity(*row[:3]) for row, rank in zip(rows, ranks, strict=True) if rank == best_rank]
     if len(best) > 1:
         raise AmbiguousNameError(
             f"{text!r} names {len(best)} entities; give the id of one: "
-            + ", ".join(map(str, best[:_SHOWN]))
+            + ", ".join(map(str, best[:_MAX_CANDIDATES]))
         )
     return best[0]
 
@@ -65,7 +70,7 @@ def near_entities(database: Database, text: str) -> list[Entity]:
         return []
     search = " ".join(f"{word} {word}~" for word in map(str.lower, words[:8]))
 
-    def likeness(name: str, aliases: list[str] | None) -> float:
+    def similarity(name: str, aliases: list[str] | None) -> float:
         return max(
             scorer(text.lower(), other.lower())
             for other in [name, *(aliases or [])]
@@ -73,7 +78,7 @@ def near_entities(database: Database, text: str) -> list[Entity]:
         )
 
     scored = [
-        (likeness(row["name"], row["aliases"]), Entity(*row[:3]))
+        (similarity(row["name"], row["aliases"]), Entity(*row[:3]))
         for row in database.read(_NEAR, search=search)
     ]
     scored.sort(key=lambda pair: -pair[0])

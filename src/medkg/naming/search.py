@@ -15,7 +15,7 @@ _COLUMNS = f"n.id, {NAME_OF.format('n')}, {KIND_OF_N}"
 
 
 def search_names(database: Database, text: str, kind: Kind | None, top: int) -> pd.DataFrame:
-    """The entity that `text` names, then those with its words, then those that nearly have them."""
+    """Return up to `top` entities: the one that `text` names, then word and fuzzy matches."""
     words, label = re.findall(r"[^\W_]+", text.lower())[:12], kind or "Entity"
     rows: list[tuple[str, ...]] = []
     if not text.strip():
@@ -24,12 +24,12 @@ def search_names(database: Database, text: str, kind: Kind | None, top: int) -> 
         )
     else:
         try:
-            found = find_entity(database, text, suggest=False)
-            rows += [(found.id, found.name, found.kind)] * (kind in (None, found.kind))
+            entity = find_entity(database, text, suggest=False)
+            rows += [(entity.id, entity.name, entity.kind)] * (kind in (None, entity.kind))
         except (NotFoundError, AmbiguousNameError):
             pass
-    for form in ("+(name:{0}^3 aliases:{0})", "+(name:{0}* name:{0}~)") if words else ():
-        search = " ".join(form.format(word) for word in words)
+    for template in ("+(name:{0}^3 aliases:{0})", "+(name:{0}* name:{0}~)") if words else ():
+        search = " ".join(template.format(word) for word in words)
         query = f"{NAME_SEARCH} WHERE n:{label} RETURN {_COLUMNS} LIMIT $top"
         rows += map(tuple, database.read(query, search=search, top=top))
         if len(rows) >= min(top, 5):

@@ -1,4 +1,4 @@
-"""Reading levels as labs write them. Only their order matters later, so logs need no undoing."""
+"""Parses levels as labs write them. Only their ranks are used, so logs need no undoing."""
 
 from collections.abc import Callable
 
@@ -9,19 +9,19 @@ from numpy.typing import NDArray
 from medkg.errors import InputError
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "missing", "nf", "n/f")
-_BELOW = r"<.*|≤.*|b?lo[dq]|lloq|bql|blq|bdl|n\.?/?d\.?|not detected"
-_ABOVE = r">.*|≥.*|uloq|alq"
-_LEVEL = rf"[-+−]?[\d.,'’ ]+(e[-+]?\d+)?|{_BELOW}|{_ABOVE}"
-_GROUPED = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+"
+_LEFT_CENSORED = r"<.*|≤.*|b?lo[dq]|lloq|bql|blq|bdl|n\.?/?d\.?|not detected"
+_RIGHT_CENSORED = r">.*|≥.*|uloq|alq"
+_LEVEL = rf"[-+−]?[\d.,'’ ]+(e[-+]?\d+)?|{_LEFT_CENSORED}|{_RIGHT_CENSORED}"
+_THOUSANDS_COMMAS = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+"
 
 
-def plain(cells: "pd.Series[str]") -> "pd.Series[str]":
-    """Labels that differ only in case, width or a full stop become the same."""
+def normalize_labels(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Normalise labels so that case, character width and a trailing `.` or `.0` do not count."""
     return cells.str.normalize("NFKC").str.lower().str.replace(r"\.0?$", "", regex=True)
 
 
-def _tidy(cells: "pd.Series[str]") -> "pd.Series[str]":
-    """Without spaces, points or apostrophes between thousands, where they can be nothing else."""
+def _normalize_numbers(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Lower the case, and remove thousands separators that cannot be decimal marks."""
     text = cells.str.lower()
     if not text.str.isascii().all():
         text = text.str.normalize("NFKC").str.replace("−", "-")
@@ -32,38 +32,46 @@ def _tidy(cells: "pd.Series[str]") -> "pd.Series[str]":
 
 
 def is_level(cells: "pd.Series[str]") -> "pd.Series[bool]":
-    """Mark the cells that hold a level, or say that it is missing or out of range."""
+    """Mark the cells that hold a level, including a missing or censored one."""
     text = cells.str.lower()
     return text.isin(MISSING) | text.str.fullmatch(_LEVEL)
 
 
 def is_numeric(cells: "pd.Series[str]") -> bool:
-    """Whether most of the cells that hold anything are levels."""
+    """Tell whether most of the cells that are not missing hold levels."""
     filled = (text := cells.str.lower())[~text.isin(MISSING)]
     return bool(len(filled) and filled.str.fullmatch(_LEVEL).mean() > 0.5)
 
 
-def parse_levels(cells: pd.DataFrame, place: Callable[[int, int], str]) -> NDArray[np.float64]:
-    """Missing is NaN, below the limit of detection is -inf, and above the range is inf."""
-    text = _tidy(pd.Series(cells.to_numpy().ravel(), dtype="str"))
-    below, above = text.str.fullmatch(_BELOW), text.str.fullmatch(_ABOVE)
-    stated = ~(below | above | text.isin(MISSING))
-    numbers = text[stated]
+def parse_levels(cells: pd.DataFrame, locate: Callable[[int, int], str]) -> NDArray[np.float64]:
+    """Convert text cells to levels, with NaN for a missing one.
+
+    A left-censored level (below the limit of detection) becomes -inf, and a right-censored one
+    (above the measurable range) becomes inf. `locate` describes a row and column for an error
+    message.
+    """
+    text = _normalize_numbers(pd.Series(cells.to_numpy().ravel(), dtype="str"))
+    left_censored, right_censored = (
+        text.str.fullmatch(_LEFT_CENSORED),
+        text.str.fullmatch(_RIGHT_CENSORED),
+    )
+    is_number = ~(left_censored | right_censored | text.isin(MISSING))
+    numbers = text[is_number]
     commas = numbers.str.contains(",", regex=False)
     if commas.any():
-        grouped = numbers[commas].str.fullmatch(rf"{_GROUPED}(?:\.\d*)?").all()
+        grouped = numbers[commas].str.fullmatch(rf"{_THOUSANDS_COMMAS}(?:\.\d*)?").all()
         points = numbers.str.contains(".", regex=False).any()
         if grouped and not points and not commas[numbers != "0"].all():
             first = commas.index[commas][0]
             raise InputError(
-                f"{place(*divmod(first, cells.shape[1]))}: in {text[first]!r} the comma could mark "
-                "decimals or thousands: save the numbers without thousands separators"
+                f"{locate(*divmod(first, cells.shape[1]))}: in {text[first]!r} the comma could "
+                "mark decimals or thousands: save the numbers without thousands separators"
             )
         numbers = numbers.str.replace(",", "" if grouped and points else ".")
     parsed = pd.to_numeric(numbers, errors="coerce")
     if parsed.isna().any():
         row, column = divmod(parsed.index[parsed.isna()][0], cells.shape[1])
-        raise InputError(f"{place(row, column)}: {cells.iat[row, column]!r} is not a level")
-    levels = np.where(below, -np.inf, np.where(above, np.inf, np.nan))
-    levels[stated] = parsed
+        raise InputError(f"{locate(row, column)}: {cells.iat[row, column]!r} is not a level")
+    levels = np.where(left_censored, -np.inf, np.where(right_censored, np.inf, np.nan))
+    levels[is_number] = parsed
     return levels.reshape(cells.shape)

@@ -1,120 +1,142 @@
-"""The default classifier: a weighted sum over whichever compounds a sample has.
+"""Defines the default classifier, a weighted sum over whichever compounds a sample has.
 
-The weights are a ridge regression's, under a prior in which compounds with like vectors have like
-weights. It keeps only sums over the training samples, from which it is solved again for any panel.
+The weights come from a ridge regression, with a Gaussian prior under which compounds with similar
+vectors have similar weights. The model keeps only sufficient statistics of the training samples,
+and is solved again from them for any panel of compounds.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import StratifiedGroupKFold
 
 from medkg.cohort.statistics.reference_ranges import Matrix
+from medkg.prediction.calibration import fit_calibration
 
 Mask = NDArray[np.bool_]
-Rows = NDArray[np.int64]
-# Inner folds choose how much of a weight's variance is shared with like compounds, and how much of
-# the labels' variance no compound explains, against what all explain.
-_SHARES, _NOISES = (0.1, 0.5), np.array([2.0, 0.5, 0.12, 0.03])
-_CLEARLY_BETTER = 0.5  # in log-likelihood, for each step away from the first of those
-_CLOSENESS = 5.0
+Indices = NDArray[np.int64]
+# Inner cross-validation searches this grid. The kernel weight is the prior correlation between the
+# weights of two compounds with the same vector. The ridge penalty is given per compound.
+_KERNEL_WEIGHTS, _PENALTIES = (0.1, 0.5), np.array([2.0, 0.5, 0.12, 0.03])
+_GRID_STEP_COST = 0.5  # the log-likelihood that each step from the grid's first point must gain
+_KERNEL_SCALE = 5.0
 
 
-def likeness(vectors: Matrix, others: Matrix, centre: Matrix) -> Matrix:
-    """A Gaussian kernel on directions from the panel's centre. A zero vector is like nothing."""
+def rbf_kernel(vectors: Matrix, others: Matrix, centre: Matrix) -> Matrix:
+    """Return a Gaussian kernel on directions from `centre`. It is zero for a zero vector."""
     units = []
     for group in (vectors, others):
         centred = group - centre
         units.append(centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-9))
-    placed = np.outer(vectors.any(1), others.any(1))
-    return np.asarray(np.exp(_CLOSENESS * (units[0] @ units[1].T - 1)) * placed)
+    both_embedded = np.outer(vectors.any(1), others.any(1))
+    return np.asarray(np.exp(_KERNEL_SCALE * (units[0] @ units[1].T - 1)) * both_embedded)
 
 
 @dataclass(frozen=True)
-class SetModel:
-    products: Matrix  # [compounds, compounds]: of the training scores
-    signals: Matrix  # [compounds]: their products with the labels
-    offsets: Matrix  # [compounds]: halfway between the cases' mean score and the controls'
-    vectors: Matrix
-    settings: Matrix  # the share, the noise, and the slope from a sum to its logit
+class RidgeModel:
+    """This is the classifier of the `default` recipe, a ridge regression with a kernel prior.
+
+    Below, X holds the centred training scores and y the labels as ±1, both class-balanced.
+    """
+
+    gram: Matrix  # [compounds, compounds]: XᵀX
+    moments: Matrix  # [compounds]: Xᵀy
+    offsets: Matrix  # [compounds]: halfway between the mean scores of cases and of controls
+    vectors: Matrix  # [compounds, dimension]
+    hyperparameters: Matrix  # the kernel weight, the penalty and the calibration slope
 
     @classmethod
     def fit(
-        cls, scores: Matrix, cases: Mask, subjects: NDArray[np.int64], vectors: Matrix, seed: int
-    ) -> "SetModel":
-        """The slope comes from inner folds too, so that probabilities are not overconfident."""
-        sums, signs = np.zeros((len(_SHARES), len(_NOISES), len(cases))), 2 * cases - 1
+        cls, scores: Matrix, cases: Mask, subjects: Indices, vectors: Matrix, seed: int
+    ) -> "RidgeModel":
+        """Fit on normal scores, [samples, compounds], and tune by inner cross-validation.
+
+        The calibration slope is also fitted on held-out samples, so that probabilities are not
+        overconfident.
+        """
+        decisions = np.zeros((len(_KERNEL_WEIGHTS), len(_PENALTIES), len(cases)))
         folds = min(5, *(len(set(subjects[cases == side])) for side in (True, False)))
         inner = StratifiedGroupKFold(max(folds, 2), shuffle=True, random_state=seed)
-        for training, held in inner.split(scores, cases, subjects):
+        for training, held_out in inner.split(scores, cases, subjects):
             if 0 < cases[training].sum() < len(training):
-                model = cls._of(scores[training], cases[training], vectors)
-                sums[..., held] = model._sums_by_setting(scores, cases, training, held)
-        weights, choices = _balanced(cases), []
-        for i, j in np.ndindex(sums.shape[:2]):
-            best = minimize_scalar(_misfit, bounds=(0.3, 6), args=(signs * sums[i, j], weights))
-            choices.append((best.fun + _CLEARLY_BETTER * (i + j), _SHARES[i], _NOISES[j], best.x))
-        return replace(cls._of(scores, cases, vectors), settings=np.array(min(choices)[1:]))
+                model = cls._from_samples(scores[training], cases[training], vectors)
+                decisions[..., held_out] = model._grid_decisions(scores, cases, training, held_out)
+        weights, candidates = _balanced_weights(cases), []
+        for i, j in np.ndindex(decisions.shape[:2]):
+            fitted = fit_calibration(decisions[i, j], cases, slope_bounds=(0.3, 6), weights=weights)
+            cost = fitted.loss + _GRID_STEP_COST * (i + j)
+            candidates.append((cost, _KERNEL_WEIGHTS[i], _PENALTIES[j], fitted.slope))
+        best = np.array(min(candidates)[1:])
+        return replace(cls._from_samples(scores, cases, vectors), hyperparameters=best)
 
     @classmethod
-    def _of(cls, scores: Matrix, cases: Mask, vectors: Matrix) -> "SetModel":
-        weights, known = _balanced(cases), ~np.isnan(scores)
-        offsets = weights @ np.nan_to_num(scores) / (weights @ known).clip(1e-9)
+    def _from_samples(cls, scores: Matrix, cases: Mask, vectors: Matrix) -> "RidgeModel":
+        """Compute the sufficient statistics, and leave the hyperparameters untuned."""
+        weights, measured = _balanced_weights(cases), ~np.isnan(scores)
+        offsets = weights @ np.nan_to_num(scores) / (weights @ measured).clip(1e-9)
         centred = np.nan_to_num(scores - offsets) * np.sqrt(weights)[:, None]
-        signals = centred.T @ ((2 * cases - 1) * np.sqrt(weights))
-        return cls(centred.T @ centred, signals, offsets, vectors, np.ones(3))
+        moments = centred.T @ ((2 * cases - 1) * np.sqrt(weights))
+        return cls(centred.T @ centred, moments, offsets, vectors, np.ones(3))
 
     def contributions(self, scores: Matrix, vectors: Matrix | None = None) -> Matrix:
-        """[samples, compounds]: each one's part of the logit.
+        """Split each sample's logit among its compounds, as [samples, compounds].
 
-        Compounds past the model's own are new to it; `vectors` then has a row for every compound.
+        `scores` may have further columns, for compounds that the model was not fitted on.
+        `vectors` must then have a row for every column.
         """
-        count, measured = len(self.signals), np.asarray(~np.isnan(scores).all(0))
+        count, measured = len(self.moments), np.asarray(~np.isnan(scores).all(0))
         vectors = self.vectors if vectors is None else vectors
-        trained = np.pad(np.diag(self.products), (0, len(measured) - count)) > 1e-9
+        kernel_weight, _, slope = self.hyperparameters
+        is_trained = np.pad(np.diag(self.gram), (0, len(measured) - count)) > 1e-9
         offsets = np.pad(self.offsets, (0, len(measured) - count))
+        trained = np.flatnonzero(is_trained)
+        seen, unseen = np.flatnonzero(measured & is_trained), np.flatnonzero(measured & ~is_trained)
         weights = np.zeros(len(measured))
-        own, new = np.flatnonzero(measured & trained), np.flatnonzero(measured & ~trained)
-        weights[own] = self._solve(own, trained.sum())[0]
-        if len(new) and len(own) < (every := np.flatnonzero(trained)).size:
-            # A compound that it never saw stands in for like ones that this panel lacks.
-            pulls = self._solve(every, len(every))[1] * ~measured[every]
-            centre = vectors[every].mean(0)
-            weights[new] = self.settings[0] * likeness(vectors[new], vectors[every], centre) @ pulls
-        return np.asarray(np.nan_to_num(scores - offsets) * weights * self.settings[2])
+        weights[seen] = self._solve(seen, len(trained))[0]
+        if len(unseen) and len(seen) < len(trained):
+            # An unseen compound stands in for similar trained compounds that this panel lacks.
+            dual_coefficients = self._solve(trained, len(trained))[1] * ~measured[trained]
+            kernel = rbf_kernel(vectors[unseen], vectors[trained], vectors[trained].mean(0))
+            weights[unseen] = kernel_weight * kernel @ dual_coefficients
+        return np.asarray(np.nan_to_num(scores - offsets) * weights * slope)
 
-    def _solve(self, panel: NDArray[np.int64], total: int) -> tuple[Matrix, Matrix]:
-        """w = K (G K + λ)⁻¹ b, and the pulls that K spreads into w."""
-        products, signals = self.products[np.ix_(panel, panel)], self.signals[panel]
-        share, noise, _ = self.settings
-        prior = self._prior(share)[np.ix_(panel, panel)]
-        pulls = np.linalg.solve(products @ prior + noise * total * np.eye(len(panel)), signals)
-        return prior @ pulls, pulls
+    def _solve(self, panel: Indices, trained_count: int) -> tuple[Matrix, Matrix]:
+        """Return the weights K α and the dual coefficients α = (XᵀX K + λI)⁻¹ Xᵀy for a panel."""
+        block = np.ix_(panel, panel)
+        prior, penalty = self._prior[block], self.hyperparameters[1] * trained_count
+        system = self.gram[block] @ prior + penalty * np.eye(len(panel))
+        dual_coefficients = np.linalg.solve(system, self.moments[panel])
+        return prior @ dual_coefficients, dual_coefficients
 
-    def _prior(self, share: float) -> Matrix:
-        prior = share * likeness(self.vectors, self.vectors, self.vectors.mean(0))
-        np.fill_diagonal(prior, 1)
-        return prior
+    @cached_property
+    def _prior(self) -> Matrix:
+        return _prior_covariance(self.vectors, self.hyperparameters[0])
 
-    def _sums_by_setting(self, scores: Matrix, cases: Mask, training: Rows, held: Rows) -> Matrix:
-        """[shares, noises, held]. On scores times K's root, it is a plain ridge regression."""
-        centred, sums = np.nan_to_num(scores - self.offsets), []
-        targets = np.tile(2.0 * cases[training, None] - 1, len(_NOISES))
-        for share in _SHARES:
-            features = centred @ np.linalg.cholesky(self._prior(share))
-            ridge = Ridge(_NOISES * len(self.signals), fit_intercept=False)
-            ridge.fit(features[training], targets, _balanced(cases[training]))
-            sums.append(ridge.predict(features[held]).T)
-        return np.stack(sums)
-
-
-def _misfit(slope: float, margins: Matrix, weights: Matrix) -> float:
-    return float(weights @ np.logaddexp(0, -slope * margins))
+    def _grid_decisions(
+        self, scores: Matrix, cases: Mask, training: Indices, held_out: Indices
+    ) -> Matrix:
+        """Return the held-out decision values, as [kernel weights, penalties, samples]."""
+        centred, decisions = np.nan_to_num(scores - self.offsets), []
+        targets = np.tile(2.0 * cases[training, None] - 1, len(_PENALTIES))
+        for kernel_weight in _KERNEL_WEIGHTS:
+            # On the scores times the prior's Cholesky factor, this is a plain ridge regression.
+            features = centred @ np.linalg.cholesky(_prior_covariance(self.vectors, kernel_weight))
+            ridge = Ridge(_PENALTIES * len(self.moments), fit_intercept=False)
+            ridge.fit(features[training], targets, _balanced_weights(cases[training]))
+            decisions.append(ridge.predict(features[held_out]).T)
+        return np.stack(decisions)
 
 
-def _balanced(cases: Mask) -> Matrix:
-    """Weights under which cases and controls count alike."""
+def _prior_covariance(vectors: Matrix, kernel_weight: float) -> Matrix:
+    """Return K, the prior covariance of the compounds' weights."""
+    covariance = kernel_weight * rbf_kernel(vectors, vectors, vectors.mean(0))
+    np.fill_diagonal(covariance, 1)
+    return covariance
+
+
+def _balanced_weights(cases: Mask) -> Matrix:
+    """Return sample weights under which cases and controls count equally."""
     return np.asarray(np.where(cases, 0.5 / cases.mean(), 0.5 / (1 - cases.mean())))

@@ -9,13 +9,14 @@ from plotly.graph_objects import Figure
 from medkg.cohort.results import CohortEvaluation
 
 
-def plain_labels(frame: pd.DataFrame) -> pd.DataFrame:
-    """Plotly reads tags and links in its labels."""
+def _escape_labels(frame: pd.DataFrame) -> pd.DataFrame:
+    """Escape the text cells, as Plotly would render tags and links in its labels."""
     return frame.map(lambda cell: html.escape(cell, quote=False) if isinstance(cell, str) else cell)
 
 
 def roc_figure(evaluation: CohortEvaluation) -> Figure:
-    curves = plain_labels(evaluation.curves)
+    """Draw the ROC curves of each test and cohort, with medkg's model in a thicker line."""
+    curves = _escape_labels(evaluation.curves)
     figure = px.line(
         curves,
         x="false_positive_rate",
@@ -28,11 +29,12 @@ def roc_figure(evaluation: CohortEvaluation) -> Figure:
         render_mode="svg",
     )
     figure.update_traces(line_width=1.2).data[0].line.width = 3
-    return _titled(figure)
+    return _shorten_facet_titles(figure)
 
 
 def batch_figure(evaluation: CohortEvaluation) -> Figure:
-    points = plain_labels(evaluation.projection)
+    """Draw the samples' principal components, before and after normalisation."""
+    points = _escape_labels(evaluation.projection)
     figure = px.scatter(
         points,
         x="x",
@@ -44,10 +46,10 @@ def batch_figure(evaluation: CohortEvaluation) -> Figure:
         height=400,
         render_mode="svg",
     )
-    return _titled(
+    return _shorten_facet_titles(
         figure.update_xaxes(matches=None).update_yaxes(matches=None, showticklabels=False)
     )
 
 
-def _titled(figure: Figure) -> Figure:
+def _shorten_facet_titles(figure: Figure) -> Figure:
     return figure.for_each_annotation(lambda title: title.update(text=title.text.partition("=")[2]))

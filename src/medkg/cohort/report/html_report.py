@@ -1,4 +1,4 @@
-"""An evaluation's figures, and one HTML file of them that needs no network."""
+"""Writes an evaluation as one HTML file that needs no network."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ _METRICS = {"accuracy": "accuracy", "f1": "F1", "auc": "AUC"}
 
 
 def with_intervals(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each metric and its interval in one column of text."""
+    """Format each metric with its interval as one column of text."""
     shown = scores[[name for name in ("test", "cohort", "model") if name in scores]].copy()
     for name, title in _METRICS.items():
         triples = scores[[name, f"{name}_low", f"{name}_high"]].to_numpy()
@@ -24,11 +24,13 @@ def with_intervals(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def check_report_path(path: Path) -> None:
+    """Raise an `InputError` unless the path names an HTML file in an existing folder."""
     if path.suffix.lower() not in (".html", ".htm") or not path.parent.is_dir():
         raise InputError(f"{path}: the report's name must end in .html, in a folder that exists")
 
 
 def report_html(evaluation: CohortEvaluation) -> str:
+    """Return the HTML of the report, with its figures and Plotly's script inside."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("medkg.cohort.report", "."), autoescape=True
     )

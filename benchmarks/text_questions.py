@@ -1,7 +1,7 @@
-"""Questions with no picture: `python -m benchmarks.text_questions [validate|test]`.
+"""Scores questions with no image: `python -m benchmarks.text_questions [validate|test]`.
 
-The wordings are model-written, and none is among those that medkg knows. The entities are
-SLAKE's whose facts were kept from MKGM, and hmdb25k's, which its space does not hold.
+The templates are model-written, and none is among those that medkg knows. The entities are new
+to MKGM: they are held out of SLAKE's, or come from hmdb25k, which its space does not hold.
 """
 
 import random
@@ -13,11 +13,12 @@ from unittest.mock import patch
 
 import medkg
 from benchmarks.common import data_folder, hmdb25k_graph, report
-from medkg.vqa.templates import wordings
-from medkg.vqa.visual.training import stages as training
+from medkg.vqa.templates import question_templates
+from medkg.vqa.visual.training import stages
 
-# By relation and whether the head is named. Even ones are for validation, and odd ones for test.
-WORDINGS = {
+# A key is a relation and whether the head is named. Validation uses the templates at even
+# positions, and the test those at odd ones.
+TEMPLATES = {
     ("HAS_SYMPTOM", True): "What complaints come with {}?|How would I recognise {}?|List the signs seen in {}.|What does someone suffering from {} experience?",
     ("HAS_CAUSE", True): "What brings on {}?|Why does {} develop?|What triggers {}?|What is the reason for {}?",
     ("HAS_TREATMENT", True): "What can be done to cure {}?|Which therapies are used for {}?|What is the remedy for {}?|How should a patient with {} be cared for?",
@@ -49,37 +50,37 @@ def is_held_out(key: str) -> bool:
 
 
 def train_without_held_out(kg) -> None:
-    """Only the retriever matters here, so the rest of the model is as small as can be."""
-    generate = training.generate_examples
+    """Train a retriever that never sees the held-out entities, inside a minimal model."""
+    generate = stages.generate_examples
 
-    def kept(facts, seed):
+    def generated_examples(facts, seed):
         return [e for e in generate(facts, seed) if not any(map(is_held_out, e.entities))]
 
-    def asked(*arguments, real=training.question_examples):
+    def dataset_examples(*arguments, real=stages.question_examples):
         return [e for e in real(*arguments) if not any(map(is_held_out, e.entities))]
 
-    brief = medkg.VqaRecipe(backbone="pixels", findings=False, views=1, width=32, epochs=0.01)
+    minimal = medkg.VqaRecipe(backbone="pixels", findings=False, views=1, width=32, epochs=0.01)
     with (
-        patch.object(training, "generate_examples", kept),
-        patch.object(training, "question_examples", asked),
+        patch.object(stages, "generate_examples", generated_examples),
+        patch.object(stages, "question_examples", dataset_examples),
     ):
-        kg.vqa.train(data_folder() / "slake", name="retriever", recipe=brief)
+        kg.vqa.train(data_folder() / "slake", name="retriever", recipe=minimal)
 
 
 def main(split: str) -> None:
-    half, draw, results, seconds, names = int(split == "test"), random.Random(split), [], [], []
+    half, rng, results, seconds, names = int(split == "test"), random.Random(split), [], [], []
     with hmdb25k_graph() as kg:
         if "retriever" not in kg.vqa.models():
             train_without_held_out(kg)
-        for (relation, outgoing), frames in WORDINGS.items():
-            found = kg.cypher(ENTITIES, {"relation": relation, "outgoing": outgoing})
-            found = [row for row in found.itertuples() if is_held_out(row.id)]
-            for frame in frames.split("|")[half::2]:
-                assert frame.lower() not in wordings(relation, outgoing)
+        for (relation, outgoing), templates in TEMPLATES.items():
+            entities = kg.cypher(ENTITIES, {"relation": relation, "outgoing": outgoing})
+            entities = [row for row in entities.itertuples() if is_held_out(row.id)]
+            for template in templates.split("|")[half::2]:
+                assert template.lower() not in question_templates(relation, outgoing)
                 right = []
-                for row in draw.sample(found, min(10, len(found))):
+                for row in rng.sample(entities, min(10, len(entities))):
                     started = time.perf_counter()
-                    answer = kg.vqa.ask(frame.format(row.name), name="retriever")
+                    answer = kg.vqa.ask(template.format(row.name), name="retriever")
                     seconds.append(time.perf_counter() - started)
                     first = answer.facts[0] if answer.facts else medkg.Fact(*[""] * 5)
                     named = first.head if outgoing else first.tail
@@ -87,7 +88,7 @@ def main(split: str) -> None:
                     results.append((right[-1], answer.confidence))
                     names.append(row.name)
                     if split == "validate" and not right[-1] and right.count(False) < 3:
-                        print("   ", frame.format(row.name), "->", answer.reason or first)
+                        print("   ", template.format(row.name), "->", answer.reason or first)
         report(
             f"The right fact first, of {len(results)}",
             statistics.mean(r for r, _ in results),
@@ -95,7 +96,7 @@ def main(split: str) -> None:
         )
         report("  Mean confidence", statistics.mean(confidence for _, confidence in results))
         unanswerable = [
-            f.format(name) for f in OFF_TOPIC.split("|") for name in draw.sample(names, 10)
+            f.format(name) for f in OFF_TOPIC.split("|") for name in rng.sample(names, 10)
         ]
         refused = [kg.vqa.ask(text, name="retriever").answer is None for text in unanswerable]
         report("  Questions on other matters that it declines", statistics.mean(refused))

@@ -1,4 +1,4 @@
-"""SLAKE's English test split: `python -m benchmarks.vqa [PART...]`.
+"""Scores models on SLAKE's test split: `python -m benchmarks.vqa [PART...]`.
 
 The parts are `seeds`, `ablations`, `paper`, `chinese` and `checks`. Models are kept between runs.
 """
@@ -21,11 +21,12 @@ import pandas as pd
 import medkg
 from benchmarks.common import WORK, data_folder, kept_graph, report
 from medkg.vqa.retrieval import queries
+from medkg.vqa.visual.data import dataset
 from medkg.vqa.visual.data.questions import answer_key, read_questions
-from medkg.vqa.visual.training import stages as training
+from medkg.vqa.visual.training import stages
 from tests.helpers import write
 
-# Far short of the paper's 1,600 epochs, at a higher rate, and on its backbone's nearest relative.
+# This trains far less than the paper's 1,600 epochs, at a higher rate, with a smaller ResNet.
 SHORT_PAPER = replace(
     medkg.VQA_RECIPES["paper"], backbone="microsoft/resnet-50", epochs=4, learning_rate=1e-3
 )
@@ -54,45 +55,53 @@ def train_and_score(kg, slake: Path, name: str, options: dict) -> None:
         trained = kg.vqa.train(slake, name=name, **options)
         report(f"{name}: training, s", sum(trained.seconds.values()), at_most=45 * 60)
         report("  Validation accuracy", trained.validation.accuracy)
-    scores, aimed = kg.vqa.evaluate(slake, name=name), name in VARIANTS["seeds"]
-    report(f"{name}: accuracy", scores.accuracy, at_least=0.836 if aimed else None)
-    report("  Knowledge questions", scores.knowledge, at_least=0.85 if aimed else None)
+    scores, has_target = kg.vqa.evaluate(slake, name=name), name in VARIANTS["seeds"]
+    report(f"{name}: accuracy", scores.accuracy, at_least=0.836 if has_target else None)
+    report("  Knowledge questions", scores.knowledge, at_least=0.85 if has_target else None)
     for part in ("open", "closed", "question_only", "calibration_error"):
         report(f"  {part}", getattr(scores, part))
 
 
 @contextmanager
 def one_retriever():
-    """The paper's variants differ only in the answering model, and BERT is slow."""
-    trained, train = [], training.train_mkgm
+    """Share one retriever and one slow BERT among variants that differ only in the network."""
+    trained, train = [], stages.train_mkgm
 
     def once(*arguments):
         trained.append(trained[0] if trained else train(*arguments))
         return trained[0]
 
-    with patch.multiple(training, train_mkgm=once, Words=cache(training.Words)):
+    with (
+        patch.object(stages, "train_mkgm", once),
+        patch.object(dataset, "CachedTextEncoder", cache(dataset.CachedTextEncoder)),
+    ):
         yield
 
 
 def altered_split(kg, slake: Path, shuffle: bool) -> tuple[medkg.VqaEvaluation, pd.Series]:
-    """The test split with its pictures alone, and no gold field but the answer if `shuffle`."""
+    """Evaluate a copy of the test split that has no annotations and no gold fields.
+
+    With `shuffle`, each question gets another image, and keeps its answer so as to be scored.
+    """
     rows = [q for q in json.loads((slake / "test.json").read_bytes()) if q["q_lang"] == "en"]
     names = sorted({row["img_name"] for row in rows})
-    drawn = random.Random(0).sample(names, len(names))
-    shown = dict(zip(drawn, drawn[1:] + drawn[:1] if shuffle else drawn, strict=True))
+    shuffled = random.Random(0).sample(names, len(names))
+    image_for = dict(
+        zip(shuffled, shuffled[1:] + shuffled[:1] if shuffle else shuffled, strict=True)
+    )
     fields = ("img_name", "question", "answer")[: 2 + shuffle]
     with tempfile.TemporaryDirectory(dir=WORK) as scratch:
         folder = Path(scratch)
         for name in names:
             (folder / name).parent.mkdir()
-            shutil.copy(slake / "imgs" / shown[name], folder / name)
+            shutil.copy(slake / "imgs" / image_for[name], folder / name)
         (folder / "test.json").write_text(json.dumps([{f: r[f] for f in fields} for r in rows]))
         scores = kg.vqa.evaluate(folder, predictions=folder / "p.parquet")
         return scores, pd.read_parquet(folder / "p.parquet")["prediction"]
 
 
 def follow_edits(kg, slake: Path) -> None:
-    """A question is graph-answerable if its answer is a fact's tail, or names a fact's head."""
+    """Edit the fact behind each correct knowledge answer, and count the answers that follow."""
     names = kg.cypher(
         "MATCH (h:Entity)-[r]->(t:Entity) WHERE h:Organ OR h:Disease "
         "RETURN h.id AS head_id, toLower(h.name) AS head, type(r) AS relation, "
@@ -100,7 +109,7 @@ def follow_edits(kg, slake: Path) -> None:
     )
     followed = []
     for number, question in enumerate(read_questions(slake, "test", "en")):
-        end = "head" if question.given_tail else "tail"
+        end = "head" if question.stated_tail else "tail"
         gold = names[names[end] == question.key[0]] if question.knowledge else names[:0]
         if gold.empty:
             continue
@@ -132,29 +141,30 @@ def follow_edits(kg, slake: Path) -> None:
 
 
 def time_answers(kg, slake: Path) -> None:
-    """Each on a picture and in a wording that this process has not met."""
+    """Time answers, each on an image and a question text that this process has not encoded."""
     questions = {q.image: q for q in read_questions(slake, "test", "en")}.values()
-    read, spent, whole, looking = queries.Database.read, [], [], []
+    read, read_seconds, answer_seconds, lookup_seconds = queries.Database.read, [], [], []
 
     def timed_read(*arguments, **parameters):
         started = time.perf_counter()
         rows = read(*arguments, **parameters)
-        spent.append(time.perf_counter() - started)
+        read_seconds.append(time.perf_counter() - started)
         return rows
 
     queries.Database.read = timed_read
     for number, question in enumerate(questions):
-        spent.clear()
+        read_seconds.clear()
         started = time.perf_counter()
         kg.vqa.ask(f"{question.text} ({number})", question.image)
-        whole.append(time.perf_counter() - started)
-        looking.append(sum(spent))
+        answer_seconds.append(time.perf_counter() - started)
+        lookup_seconds.append(sum(read_seconds))
     queries.Database.read = read
-    report("A warm answer, ms (median)", 1000 * statistics.median(whole), at_most=300)
-    report("  Its lookups, ms (median)", 1000 * statistics.median(looking), at_most=20)
+    report("A warm answer, ms (median)", 1000 * statistics.median(answer_seconds), at_most=300)
+    report("  Its lookups, ms (median)", 1000 * statistics.median(lookup_seconds), at_most=20)
 
 
 def checks(kg, slake: Path) -> None:
+    """Check that the default model uses the image and the graph and no gold field, and time it."""
     kg.vqa.evaluate(slake, predictions=kg.home / "p.parquet")
     usual = pd.read_parquet(kg.home / "p.parquet")["prediction"]
     changed = (altered_split(kg, slake, shuffle=False)[1] != usual).sum()
@@ -171,5 +181,5 @@ if __name__ == "__main__":
             if part == "checks":
                 checks(graph, folder)
             with one_retriever() if part == "paper" else nullcontext():
-                for model, given in VARIANTS.get(part, {}).items():
-                    train_and_score(graph, folder, model, given)
+                for model, options in VARIANTS.get(part, {}).items():
+                    train_and_score(graph, folder, model, options)

@@ -76,6 +76,6 @@ def test_an_exact_name_is_answered_however_it_is_typed(ask, question, expected):
 
 
 def test_only_the_likely_relations_of_very_many_are_compared(ask, monkeypatch):
-    monkeypatch.setattr("medkg.vqa.text.answering._MOST_LINKS", 2)
+    monkeypatch.setattr("medkg.vqa.text.answering._MAX_LINKS", 2)
     assert ask("Which diseases are linked to chlorine?").items == ["Asthma"]
     assert ask("What does folic acid treat?").items == ["anaemia"]

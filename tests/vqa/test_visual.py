@@ -1,4 +1,4 @@
-"""A small real training: on part of SLAKE where that is at hand, and on drawn pictures."""
+"""Trains small models on drawn organs, and checks their answers and their building blocks."""
 
 import json
 import shutil
@@ -15,10 +15,11 @@ from PIL import Image, ImageOps
 
 import medkg
 from medkg.io.images import read_image
-from medkg.vqa.visual.data.batching import pack, rows_of
+from medkg.vqa.model_file import NetworkSizes
+from medkg.vqa.visual.data.batching import group_into_rows, pack
 from medkg.vqa.visual.data.questions import read_questions
-from medkg.vqa.visual.network.layers import Layer
-from medkg.vqa.visual.network.mkgvilt import Network, Sizes
+from medkg.vqa.visual.network.layers import EncoderLayer
+from medkg.vqa.visual.network.mkgvilt import Mkgvilt
 from tests.helpers import table, wipe, write
 from tests.vqa.organs import FUNCTION, picture_of, write_organ_dataset
 
@@ -39,14 +40,14 @@ def trained(scratch_graph, folder):
     shutil.rmtree(scratch_graph.home / "models")
 
 
-def test_a_name_needs_no_handedness_but_keeps_to_one_that_is_given(kg, tmp_path):
+def test_a_name_needs_no_stereo_prefix_but_keeps_to_one_that_is_given(kg, tmp_path):
     facts = [("L-Serine", "treats", "Neuropathy"), ("D-Serine", "treats", "Psychosis")]
     kg.ingest.triples(table(tmp_path / "facts.tsv", *facts))
     assert sorted(kg.vqa.ask("What does serine treat?").items) == ["Neuropathy", "Psychosis"]
     assert kg.vqa.ask("What does D-serine treat?").items == ["Psychosis"]
 
 
-def test_it_answers_from_the_picture_and_cites_the_graph(trained, folder, cli, tmp_path):
+def test_it_answers_from_the_image_and_cites_the_graph(trained, folder, cli, tmp_path):
     scores = json.loads(
         cli("vqa", "evaluate", folder, "--predictions", tmp_path / "p.tsv", "--json")[1]
     )
@@ -107,8 +108,8 @@ def test_a_model_outlives_every_retraining_of_its_space(trained, folder):
     questions = [FUNCTION, "Is there an organ here that can store urine?"]
 
     def answers():
-        pictured = [trained.vqa.ask(text, picture_of(folder, "Bladder")) for text in questions]
-        return [*pictured, trained.vqa.ask("Which organ stores urine?")]
+        with_image = [trained.vqa.ask(text, picture_of(folder, "Bladder")) for text in questions]
+        return [*with_image, trained.vqa.ask("Which organ stores urine?")]
 
     trained.refresh()
     before = answers()
@@ -130,7 +131,7 @@ def test_an_image_question_that_is_negated_or_cut_short_is_declined(trained, fol
     assert "too long" in trained.vqa.ask("Look at it. " * 30 + FUNCTION, lung).reason
 
 
-def test_a_strange_picture_or_no_database_gives_no_answer(trained, folder, tmp_path):
+def test_a_strange_image_or_no_database_gives_no_answer(trained, folder, tmp_path):
     from sklearn.datasets import load_sample_image
 
     Image.fromarray(load_sample_image("flower.jpg")).save(tmp_path / "flower.jpg")
@@ -201,7 +202,7 @@ def test_p_vqa_has_several_answers_to_a_question(trained, folder, tmp_path):
     )
 
 
-def test_words_alone_use_the_retriever_where_there_is_one(trained):
+def test_a_question_with_no_image_uses_the_retriever_where_there_is_one(trained):
     for question, expected in (
         ("Which signs does pneumonia have?", "cough, fever"),
         ("Which organ stores urine?", "Bladder"),
@@ -218,7 +219,7 @@ def test_words_alone_use_the_retriever_where_there_is_one(trained):
         ("In which body fluids can cholesterol be measured?", "HAS_BIOSPECIMEN_LOCATION", "Blood"),
     ],
 )
-def test_words_alone_need_no_training(demo, question, relation, item):
+def test_a_question_with_no_image_needs_no_training(demo, question, relation, item):
     answer = demo.vqa.ask(question)
     assert answer.facts[0].relation == relation and item in answer.items
 
@@ -240,17 +241,17 @@ def save_dicom(path, values, **tags):
     data.save_as(path, enforce_file_format=True)
 
 
-def test_one_picture_in_every_form_gets_one_answer(trained, folder, tmp_path):
-    picture = Image.open(picture_of(folder, "Lung")).resize((120, 128))
-    values = np.asarray(picture).astype(int)
-    picture.save(tmp_path / "plain.png")
+def test_one_image_in_every_form_gets_one_answer(trained, folder, tmp_path):
+    image = Image.open(picture_of(folder, "Lung")).resize((120, 128))
+    values = np.asarray(image).astype(int)
+    image.save(tmp_path / "plain.png")
     Image.fromarray((values * 4095 // 255).astype(np.uint16)).save(tmp_path / "12 bits.png")
     (exif := Image.Exif())[0x0112] = 6
-    picture.transpose(Image.Transpose.ROTATE_90).convert("RGBA").save(
+    image.transpose(Image.Transpose.ROTATE_90).convert("RGBA").save(
         tmp_path / "turned.png", exif=exif
     )
     save_dicom(tmp_path / "bare", values * 9 + 5)
-    save_dicom(tmp_path / "inverted.dcm", np.asarray(ImageOps.invert(picture)), shown="MONOCHROME1")
+    save_dicom(tmp_path / "inverted.dcm", np.asarray(ImageOps.invert(image)), shown="MONOCHROME1")
     bone = np.where(values == 255, 3000, values + 900)  # past the window's top
     save_dicom(
         tmp_path / "ct.dcm",
@@ -269,33 +270,34 @@ def test_one_picture_in_every_form_gets_one_answer(trained, folder, tmp_path):
 
 
 def test_the_modified_layer_is_the_papers_formula():
-    layer, z, visible = (
-        Layer("modified", 32),
+    layer, z, mask = (
+        EncoderLayer("modified", 32),
         torch.randn(2, 5, 32),
         torch.ones(2, 5, 5, dtype=bool),
     )
     norm = torch.nn.LayerNorm(32)
-    u = norm(norm(layer._attend(z, visible))) + z
-    torch.testing.assert_close(layer(z, visible), norm(layer.mlp(norm(u))) + u + z)
+    u = norm(norm(layer._attend(z, mask))) + z
+    torch.testing.assert_close(layer(z, mask), norm(layer.mlp(norm(u))) + u + z)
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(2, 9)), min_size=1, max_size=12))
-def test_questions_that_share_a_row_do_not_see_each_other(asked):
+def test_questions_that_share_a_row_do_not_see_each_other(questions):
     torch.manual_seed(0)
-    network = Network(replace(SMALL, width=32, grid=2), Sizes(8, 6, 5, 3, 2)).eval()
-    features, pictures = torch.randn(3, 17, 8), [picture for picture, _ in asked]
-    texts = [[torch.randn(length, 6)] for _, length in asked]
+    network = Mkgvilt(replace(SMALL, width=32, grid=2), NetworkSizes(8, 6, 5, 3, 2)).eval()
+    features, image_indices = torch.randn(3, 17, 8), [image for image, _ in questions]
+    texts = [[torch.randn(length, 6)] for _, length in questions]
 
     def logits(rows):
         packed = pack(rows, texts, torch.device("cpu"))
         output = network(
-            features[[pictures[row[0]] for row in rows]],
+            features[[image_indices[row[0]] for row in rows]],
             replace(packed, tokens=packed.tokens.float()),
         )
-        return output.listed[np.argsort([question for row in rows for question in row])]
+        return output.answer[np.argsort([question for row in rows for question in row])]
 
     together, apart = (
-        logits(rows_of(range(len(asked)), pictures, joint)) for joint in (False, True)
+        logits(group_into_rows(range(len(questions)), image_indices, joint))
+        for joint in (False, True)
     )
     torch.testing.assert_close(together, apart, atol=1e-4, rtol=0)
 

@@ -1,4 +1,4 @@
-"""`kg.vqa`."""
+"""Provides `kg.vqa`, which answers questions and trains the models for it."""
 
 from __future__ import annotations
 
@@ -20,20 +20,28 @@ from medkg.vqa.model_file import vqa_model_file
 from medkg.vqa.recipe import VQA_RECIPES, VqaRecipe
 
 if TYPE_CHECKING:
-    from medkg.vqa.text.answering import TextAnswers
-    from medkg.vqa.visual.model import Model
+    from medkg.vqa.text.answering import TextAnswerer
+    from medkg.vqa.visual.model import VqaModel
 
 
 class Vqa(Group):
-    """Models have names. The one called `default` is served unless another is named."""
+    """The methods for question answering, on an image or on the graph alone.
+
+    Trained models have names. The one called `default` is used unless another is named.
+    """
 
     def __init__(self, database: Database, progress: Progress) -> None:
         super().__init__(database, progress)
-        self._models: dict[tuple[str, str], tuple[object, Model]] = {}
-        self._text: TextAnswers | None = None
+        self._models: dict[tuple[str, str], tuple[object, VqaModel]] = {}
+        self._text_answerer: TextAnswerer | None = None
         self._loading = threading.Lock()
 
     def models(self) -> list[str]:
+        """List the trained models in the home.
+
+        Returns:
+            The names of the models, sorted.
+        """
         return model_names(self._database.settings.medkg_home, "vqa")
 
     def train(
@@ -47,19 +55,38 @@ class Vqa(Group):
         time_limit: float | None = None,
         device: str = "auto",
     ) -> VqaTraining:
-        """Train on the folder's `train` split, and calibrate on its `validate` split.
+        """Train a model on a dataset's training split, and calibrate it on the validation split.
 
-        With no `name`, the model becomes `default`; but if that exists and this one is an
-        experiment, in another recipe or language, it is called `experiment`.
+        If the recipe's retrieval space does not exist yet, this first loads the dataset's own
+        graph, where it has one that is not loaded, and publishes the space.
+
+        Args:
+            folder: The folder of SLAKE, of P-VQA, or of `train` and `validate` files (JSON or
+                CSV) with the fields `image`, `question` and `answer`. Without a validation file,
+                a tenth of the training images is held out.
+            name: The name to save the model under. A model of that name is kept as `NAME.1`,
+                `NAME.2` and so on. None means `default`, or `experiment` if `default` exists and
+                the recipe or the language is not the default one.
+            language: The language of the questions to train on: `en` or `zh`.
+            recipe: The training settings, or the name of a preset: `default` or `paper`.
+            seed: The seed of the random numbers.
+            time_limit: The most seconds to spend training the retriever and the network. Encoding
+                images and embedding the graph are not counted. None sets no limit.
+            device: The device to train on: `auto`, `cpu`, `cuda` or `cuda:N`.
+
+        Returns:
+            The model's name, its scores on the validation split, and the time of each step.
         """
-        chosen, options = preset(VQA_RECIPES, recipe), RunOptions(seed, time_limit, device)
+        settings, options = preset(VQA_RECIPES, recipe), RunOptions(seed, time_limit, device)
         if name is None:
-            usual = chosen == VqaRecipe() and language == "en"
-            name = "default" if usual or not self._file("default").stamp else "experiment"
+            is_default = settings == VqaRecipe() and language == "en"
+            name = "default" if is_default or not self._file("default").stamp else "experiment"
         file = self._file(name)
-        from medkg.vqa.visual.training.stages import train
+        from medkg.vqa.train import train
 
-        return train(self._database, Path(folder), file, language, chosen, options, self._progress)
+        return train(
+            self._database, Path(folder), file, language, settings, options, self._progress
+        )
 
     def evaluate(
         self,
@@ -70,7 +97,18 @@ class Vqa(Group):
         predictions: str | PathLike[str] | None = None,
         device: str = "auto",
     ) -> VqaEvaluation:
-        """Score a split. `predictions` names a .tsv or .parquet file for each question's answer."""
+        """Score a model by exact match, on the questions in the language that it was trained in.
+
+        Args:
+            folder: The dataset's folder, in a layout that `train` accepts.
+            name: The name of the model.
+            split: The split to score: `test` or `validate`.
+            predictions: A .tsv or .parquet file to write each question's predicted answer to.
+            device: The device to run on: `auto`, `cpu`, `cuda` or `cuda:N`.
+
+        Returns:
+            The accuracy overall and by type of question, with other metrics and a baseline.
+        """
         from medkg.vqa.visual.evaluation import evaluate
 
         model, path = self._model(name, device), Path(predictions) if predictions else None
@@ -79,10 +117,22 @@ class Vqa(Group):
     def ask(
         self, question: str, image: str | PathLike[str] | None = None, *, name: str | None = None
     ) -> Answer:
-        """With no image, it answers from the whole graph, and needs no model."""
-        from medkg.vqa.visual.data.questions import tidy_question
+        """Answer a question on an image, or with no image from the whole graph.
 
-        question = tidy_question(question)
+        Args:
+            question: The question. With no image, it must name one entity and ask about one
+                relation, as in "What are the symptoms of pneumonia?".
+            image: A JPEG, PNG or DICOM file. A question on an image needs a trained model.
+            name: The name of the model, or None for `default`. A question with no image needs no
+                model, but uses the retriever of one that exists.
+
+        Returns:
+            The answer with its confidence, alternatives and supporting facts, or the reason why
+            there is no answer.
+        """
+        from medkg.vqa.visual.data.questions import normalize_question
+
+        question = normalize_question(question)
         if image is None:
             return self._ask_graph(question, name)
         from medkg.vqa.visual.data.image_features import read_pixels
@@ -94,25 +144,25 @@ class Vqa(Group):
         return answer
 
     def _ask_graph(self, question: str, name: str | None) -> Answer:
-        from medkg.vqa.text.answering import TextAnswers
+        from medkg.vqa.text.answering import TextAnswerer
 
         with self._loading:
-            self._text = text = self._text or TextAnswers(self._database)
+            self._text_answerer = answerer = self._text_answerer or TextAnswerer(self._database)
         name = name or ("default" if self._file("default").stamp else None)
         model, retriever = self._model(name) if name else None, None
-        with suppress(NotFoundError):  # its vectors are gone, and names are found without them
+        with suppress(NotFoundError):  # if its vectors are gone, names are still found by text
             retriever = model.retriever(self._database) if model else None
-        return text.answer(question, retriever, name if retriever else None)
+        return answerer.answer(question, retriever, name if retriever else None)
 
     def _file(self, name: str) -> ModelFile:
         return vqa_model_file(self._database.settings.medkg_home, name)
 
-    def _model(self, name: str, device: str = "auto") -> Model:
+    def _model(self, name: str, device: str = "auto") -> VqaModel:
         from medkg.embeddings.devices import choose_device
-        from medkg.vqa.visual.model import Model
+        from medkg.vqa.visual.model import VqaModel
 
         file, key = self._file(name), (name, device)
         with self._loading:
             if key not in self._models or self._models[key][0] != file.stamp:
-                self._models[key] = file.stamp, Model.load(file, choose_device(device))
+                self._models[key] = file.stamp, VqaModel.load(file, choose_device(device))
             return self._models[key][1]

@@ -1,4 +1,4 @@
-"""`medkg vqa`."""
+"""Defines the `medkg vqa` commands."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from medkg.cli.options import Device, Encoder, Folder, Seed, TimeLimit
+from medkg.cli.options import Device, Seed, TimeLimit
 from medkg.cli.output import AsJson, graph, print_json, print_table, say, say_replaced
 from medkg.options import preset
 from medkg.results import NOT_CLINICAL, Answer, VqaEvaluation
@@ -14,32 +14,85 @@ from medkg.vqa.recipe import VQA_RECIPES
 
 vqa = typer.Typer(help="Answer questions on medical images, or on the graph alone.")
 
-Name = Annotated[str, Option(help="The model's name.")]
+DatasetFolder = Annotated[
+    Path,
+    Argument(
+        metavar="DIR",
+        help="Folder of SLAKE, of P-VQA, or of train, validate and test files (JSON or CSV) with "
+        "the fields image, question and answer.",
+    ),
+]
 
 
 @vqa.command()
 def train(
-    folder: Folder,
+    folder: DatasetFolder,
     name: Annotated[
-        str | None, Option(help="The model's name. An experiment never replaces `default` unasked.")
+        str | None,
+        Option(
+            help="Name to save the model under. If omitted, it is 'default', or 'experiment' when "
+            "'default' exists and the settings or the language are not the default ones."
+        ),
     ] = None,
-    language: Annotated[str, Option(help="Of the questions: en or zh.")] = "en",
-    recipe: Annotated[str, Option(help="default, or paper for MKGViLT as published.")] = "default",
-    backbone: Annotated[str | None, Option(help="An image model, or pixels for none.")] = None,
-    text_encoder: Encoder = None,
-    layer: Annotated[str | None, Option(help="modified, standard or vit.")] = None,
-    output_norm: Annotated[str | None, Option(help="batch, layer or none.")] = None,
-    retrieval: Annotated[str | None, Option(help="grounded, text or none.")] = None,
-    space: Annotated[str | None, Option(help="The TransR space to retrieve from.")] = None,
-    epochs: float | None = None,
-    views: Annotated[int | None, Option(help="Of each training image.")] = None,
+    language: Annotated[
+        str, Option(help="Language of the questions to train on: en or zh.")
+    ] = "en",
+    recipe: Annotated[
+        str,
+        Option(
+            help="Preset of training settings: default, or paper for MKGViLT as published. "
+            "The options below override it."
+        ),
+    ] = "default",
+    backbone: Annotated[
+        str | None,
+        Option(
+            help="Frozen image encoder: a Hugging Face model's name or folder, or 'pixels' to "
+            "use raw pixels."
+        ),
+    ] = None,
+    text_encoder: Annotated[
+        str | None,
+        Option(help="Frozen encoder of the questions: a Hugging Face model's name or folder."),
+    ] = None,
+    layer: Annotated[
+        str | None,
+        Option(
+            help="Kind of transformer layer: modified (the paper's), standard (post-norm) or "
+            "vit (pre-norm)."
+        ),
+    ] = None,
+    output_norm: Annotated[
+        str | None, Option(help="Normalisation in the classifier: batch, layer or none.")
+    ] = None,
+    retrieval: Annotated[
+        str | None,
+        Option(
+            help="How to use the graph: grounded (answer with facts about what the image shows), "
+            "text (append the nearest fact to the question) or none."
+        ),
+    ] = None,
+    space: Annotated[
+        str | None,
+        Option(help="Name of the TransR space to retrieve facts from. It is created if missing."),
+    ] = None,
+    epochs: Annotated[
+        float | None, Option(help="Number of passes over the training questions.")
+    ] = None,
+    views: Annotated[
+        int | None,
+        Option(
+            help="Number of versions of each training image: the original, and the rest with "
+            "random affine and gamma augmentation."
+        ),
+    ] = None,
     seed: Seed = 42,
     time_limit: TimeLimit = None,
     device: Device = "auto",
     as_json: AsJson = False,
 ) -> None:
-    """Train on SLAKE, P-VQA, or train and validate files of image, question and answer."""
-    chosen = preset(
+    """Train a model to answer questions on images, from SLAKE, P-VQA or your own dataset."""
+    settings = preset(
         VQA_RECIPES,
         recipe,
         backbone=backbone,
@@ -56,7 +109,7 @@ def train(
             folder,
             name=name,
             language=language,
-            recipe=chosen,
+            recipe=settings,
             seed=seed,
             time_limit=time_limit,
             device=device,
@@ -69,7 +122,7 @@ def train(
         f"{report.images:,} images, in {sum(report.seconds.values()):.0f} s on {report.device}."
     )
     say_replaced(report.previous_model)
-    if report.retrieval != chosen.retrieval:
+    if report.retrieval != settings.retrieval:
         say("The graph had no facts to retrieve, so it answers from the picture alone.")
     say(f"On {report.validation.questions:,} validation questions:")
     _print_scores(report.validation)
@@ -77,11 +130,12 @@ def train(
 
 @vqa.command()
 def evaluate(
-    folder: Folder,
-    name: Name = "default",
-    split: Annotated[str, Option(help="test or validate.")] = "test",
+    folder: DatasetFolder,
+    name: Annotated[str, Option(help="Name of the model to score.")] = "default",
+    split: Annotated[str, Option(help="Split of the dataset to score: test or validate.")] = "test",
     predictions: Annotated[
-        Path | None, Option(metavar="FILE", help="Write each answer to this .tsv or .parquet file.")
+        Path | None,
+        Option(metavar="FILE", help="Write each predicted answer to this .tsv or .parquet file."),
     ] = None,
     device: Device = "auto",
     as_json: AsJson = False,
@@ -101,15 +155,21 @@ def evaluate(
 
 
 def _print_scores(scores: VqaEvaluation) -> None:
-    shares = {key: value for key, value in vars(scores).items() if isinstance(value, float)}
-    print_table([key.replace("_", " ") for key in shares], [list(shares.values())])
+    metrics = {key: value for key, value in vars(scores).items() if isinstance(value, float)}
+    print_table([key.replace("_", " ") for key in metrics], [list(metrics.values())])
 
 
 @vqa.command()
 def ask(
-    question: Annotated[str, Argument(metavar="QUESTION")],
-    image: Annotated[Path | None, Option(metavar="FILE", help="JPEG, PNG or DICOM.")] = None,
-    name: Annotated[str | None, Option(help="The model's name.")] = None,
+    question: Annotated[str, Argument(metavar="QUESTION", help="The question, in quotes.")],
+    image: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="JPEG, PNG or DICOM image that the question is about."),
+    ] = None,
+    name: Annotated[
+        str | None,
+        Option(help="Name of the model to use, if not 'default'. Only images need a model."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Answer a question on an image, or with no image from the whole graph."""
@@ -123,6 +183,7 @@ def ask(
 
 
 def print_answer(answer: Answer) -> None:
+    """Print an answer or the reason for none, and then its alternatives and facts."""
     say(answer.reason or f"{answer.answer} (confidence {answer.confidence:.2f})")
     for other in answer.alternatives:
         say(f"  Or: {other['answer']} ({other['confidence']:.2f})")

@@ -1,12 +1,13 @@
-"""Ways to ask about each relation. `{}` stands for the entity that the question names."""
+"""Lists the question templates of each relation, in which `{}` stands for an entity's name."""
 
 from functools import cache
 
-# Frames that take a relation's noun, or its verb.
-_NOUN_FRAMES = ("what is the {noun} of {}?", "which {noun} does {} have?", "{} {noun}")
-_NOUN_FRAMES_BACK = ("what has {} as its {noun}?", "whose {noun} is {}?")
+# These templates are filled with each noun of a relation.
+_HEAD_NOUN_TEMPLATES = ("what is the {noun} of {}?", "which {noun} does {} have?", "{} {noun}")
+_TAIL_NOUN_TEMPLATES = ("what has {} as its {noun}?", "whose {noun} is {}?")
 
-# For each relation: its nouns; questions that name its head; questions that name its tail.
+# A relation has three lists, whose items are separated by "|": the nouns for its tails, the
+# templates that name its head, and the templates that name its tail.
 _FUNCTION = (
     "function|effect|purpose|role",
     "what does {} do?|what is {} used for?|what is {} responsible for?|why do we need {}?",
@@ -22,7 +23,7 @@ _DEFINITION = (
     "what is {}?|what are {}?|describe {}|define {}|tell me about {}|explain what {} is",
     "what is described as {}?",
 )
-_WORDINGS = {
+_TEMPLATES = {
     "HAS_SYMPTOM": (
         "symptoms|signs|clinical manifestations|complaints",
         "how does {} present?|what do patients with {} feel?|how can I tell if I have {}?"
@@ -137,31 +138,37 @@ _WORDINGS = {
 
 
 def relation_words(relation: str) -> str:
+    """Return a relation's name as plain words, such as "has symptom"."""
     return relation.lower().replace("_", " ").replace("{", "").replace("}", "")
 
 
 def relation_nouns(relation: str) -> list[str]:
     """Return the nouns for a relation's tails, such as "symptoms" and "signs"."""
-    if relation in _WORDINGS:
-        return list(filter(None, _WORDINGS[relation][0].split("|")))
+    if relation in _TEMPLATES:
+        return list(filter(None, _TEMPLATES[relation][0].split("|")))
     words = relation_words(relation)
     return [words.removeprefix("has ")] if words.startswith("has ") else []
 
 
 @cache
-def wordings(relation: str, outgoing: bool) -> tuple[str, ...]:
-    """`outgoing` questions name the head. A relation not listed here is asked by its own name."""
+def question_templates(relation: str, outgoing: bool) -> tuple[str, ...]:
+    """Return the templates that name a relation's head if `outgoing`, and otherwise its tail.
+
+    The templates of a relation that is not listed here are built from its name.
+    """
     words = relation_words(relation)
-    if relation in _WORDINGS:
-        _, forward, back = _WORDINGS[relation]
+    if relation in _TEMPLATES:
+        _, naming_head, naming_tail = _TEMPLATES[relation]
     elif words.startswith("has "):
-        forward, back = "", ""
+        naming_head, naming_tail = "", ""
     else:
-        forward = f"what does {{}} {words.removesuffix('s')}?|{{}} {words} what?"
-        forward += f"|what is {{}} {words}?"
-        back = f"what {words} {{}}?|which ones {words} {{}}?|what is {words} {{}}?"
-    frames = _NOUN_FRAMES if outgoing else _NOUN_FRAMES_BACK
-    framed = [
-        frame.replace("{noun}", noun) for noun in relation_nouns(relation) for frame in frames
+        naming_head = f"what does {{}} {words.removesuffix('s')}?|{{}} {words} what?"
+        naming_head += f"|what is {{}} {words}?"
+        naming_tail = f"what {words} {{}}?|which ones {words} {{}}?|what is {words} {{}}?"
+    noun_templates = _HEAD_NOUN_TEMPLATES if outgoing else _TAIL_NOUN_TEMPLATES
+    with_nouns = [
+        template.replace("{noun}", noun)
+        for noun in relation_nouns(relation)
+        for template in noun_templates
     ]
-    return (*framed, *filter(None, (forward if outgoing else back).split("|")))
+    return (*with_nouns, *filter(None, (naming_head if outgoing else naming_tail).split("|")))

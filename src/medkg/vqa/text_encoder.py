@@ -1,4 +1,4 @@
-"""A frozen text encoder's vectors, remembered by text."""
+"""Encodes questions and names with a frozen transformer, and caches the results."""
 
 import re
 import threading
@@ -16,50 +16,59 @@ from medkg.embeddings.encoders.text import TextEncoder
 from medkg.progress import silent
 
 MAX_TOKENS = 64
-_REMEMBERED = 20_000
+_MAX_CACHED_TEXTS = 20_000
 
 
-def phrases(name: str) -> list[str]:
-    """The items of a value that is a list."""
-    return [item for item in re.split(r"\s*(?:,(?!\d)|[;，、；。])\s*", name) if item] or [name]
+def split_items(text: str) -> list[str]:
+    """Split a list such as "cough, fever" into its items. Other text is a single item."""
+    return [item for item in re.split(r"\s*(?:,(?!\d)|[;，、；。])\s*", text) if item] or [text]
 
 
-class Words:
+class CachedTextEncoder:
+    """A thread-safe text encoder that lower-cases texts and keeps their token vectors in memory."""
+
     def __init__(self, name: str, device: torch.device, commit: str | None = None) -> None:
         self.encoder = TextEncoder(name, MAX_TOKENS, "mean", device, commit)
-        self._known: dict[str, Tensor] = {}
+        self._cache: dict[str, Tensor] = {}
         self._lock = threading.Lock()  # a tokenizer serves one thread at a time
 
-    def tokens(self, texts: Sequence[str]) -> list[Tensor]:
-        """[tokens, width] of each lower-cased text."""
+    def token_vectors(self, texts: Sequence[str]) -> list[Tensor]:
+        """Return a [tokens, width] tensor for each text."""
         texts = [text.lower() for text in texts]
         with self._lock:
-            if len(self._known) > _REMEMBERED:
-                self._known = {text: self._known[text] for text in texts if text in self._known}
-            if missing := [text for text in dict.fromkeys(texts) if text not in self._known]:
-                self._known |= zip(missing, self.encoder.token_vectors(missing), strict=True)
-            return [self._known[text] for text in texts]
+            if len(self._cache) > _MAX_CACHED_TEXTS:
+                self._cache = {text: self._cache[text] for text in texts if text in self._cache}
+            if missing := [text for text in dict.fromkeys(texts) if text not in self._cache]:
+                self._cache |= zip(missing, self.encoder.token_vectors(missing), strict=True)
+            return [self._cache[text] for text in texts]
 
-    def meanings(self, texts: Sequence[str]) -> Tensor:
-        """[texts, width], of unit length."""
-        return normalize(torch.stack([vectors.mean(0) for vectors in self.tokens(texts)]))
+    def sentence_vectors(self, texts: Sequence[str], *, cache_in: Path | None = None) -> Tensor:
+        """Return the mean of each text's token vectors at unit length, as [texts, width].
 
-    def kept_meanings(self, texts: list[str], home: Path) -> Tensor:
-        """`meanings`, through the home's cache, for texts that every new process needs."""
+        For texts that every new process needs, `cache_in` names the home whose disk cache is used
+        in place of the one in memory. That cache rounds the same vectors to half precision.
+        """
+        if cache_in is None:
+            return normalize(torch.stack([tokens.mean(0) for tokens in self.token_vectors(texts)]))
         texts = [text.lower() for text in texts]
         with self._lock:
-            kept = cached_vectors(
-                self.encoder, texts, home / CACHE_FILE, "Encoding wordings", silent
-            )
-        return torch.from_numpy(np.stack([kept[text] for text in texts])).float()
+            vectors = cached_vectors(self.encoder, texts, cache_in / CACHE_FILE, "Encoding", silent)
+        return torch.from_numpy(np.stack([vectors[text] for text in texts])).float()
 
-    def contain(self, texts: Sequence[str], parts: Sequence[str]) -> Tensor:
-        """[texts, parts]: the mean, over a part's tokens, of each one's best cosine in the text."""
-        inner = [tokens[1:-1] if len(tokens) > 2 else tokens for tokens in self.tokens(parts)]
-        wanted, lengths = normalize(torch.cat(inner)), torch.tensor([len(x) for x in inner])
-        found = []
+    def phrase_recall(self, texts: Sequence[str], phrases: Sequence[str]) -> Tensor:
+        """Return how fully each text contains each phrase, as [texts, phrases].
+
+        As in BERTScore's recall, each token of the phrase takes its highest cosine similarity to
+        a token of the text, and these are averaged.
+        """
+        without_special_tokens = [
+            tokens[1:-1] if len(tokens) > 2 else tokens for tokens in self.token_vectors(phrases)
+        ]
+        phrase_tokens = normalize(torch.cat(without_special_tokens))
+        lengths = torch.tensor([len(tokens) for tokens in without_special_tokens])
+        recalls = []
         for start in range(0, len(texts), 64):
-            asked = normalize(pad_sequence(self.tokens(texts[start : start + 64]), True), dim=-1)
-            best = (asked @ wanted.T).amax(1).T.contiguous()
-            found.append(torch.segment_reduce(best, "mean", lengths=lengths).T)
-        return torch.cat(found)
+            padded = pad_sequence(self.token_vectors(texts[start : start + 64]), batch_first=True)
+            best = (normalize(padded, dim=-1) @ phrase_tokens.T).amax(1).T.contiguous()
+            recalls.append(torch.segment_reduce(best, "mean", lengths=lengths).T)
+        return torch.cat(recalls)

@@ -1,7 +1,7 @@
-"""The entity vectors that MKGM learned to predict, which a model keeps so as to outlive them.
+"""Holds a copy of the entity vectors that MKGM was trained to predict.
 
-A full retraining gives the space new coordinates, in which MKGM's predictions mean nothing.
-This module loads no torch, as `refresh` uses it.
+A full retraining gives the space new coordinates, in which MKGM's predictions mean nothing, so a
+model keeps this copy. The module does not import torch, because `medkg refresh` uses it.
 """
 
 from dataclasses import dataclass
@@ -22,15 +22,17 @@ Floats = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class EntityVectors:
+    """The vectors of one generation of a space, held in memory."""
+
     ids: list[str]
-    vectors: Floats  # of unit length
+    vectors: Floats  # a row of unit length for each id
 
     @classmethod
-    def of_generation(cls, database: Database, index: str, dimension: int) -> "EntityVectors":
-        """Read a generation from the graph. There are no vectors if it has been cleared."""
+    def from_index(cls, database: Database, index: str, dimension: int) -> "EntityVectors":
+        """Read the vectors of an index's generation. The result is empty if it was cleared."""
         rows = database.read(_VECTORS, property=generation_name(index))
         vectors = np.array([vector for _, vector in rows], np.float32).reshape(-1, dimension)
-        return cls([key for key, _ in rows], _unit(vectors))
+        return cls([key for key, _ in rows], _normalize(vectors))
 
     def extended_to(self, current: "EntityVectors") -> "EntityVectors":
         """Return the entities of a later generation, in these coordinates.
@@ -42,17 +44,17 @@ class EntityVectors:
         known = self.vectors[[rows[key] for key in current.ids if key in rows]]
         vectors = current.vectors @ np.linalg.lstsq(current.vectors[shared], known)[0]
         vectors[shared] = known
-        return EntityVectors(current.ids, _unit(vectors))
+        return EntityVectors(current.ids, _normalize(vectors))
 
     def nearest(self, queries: Floats, count: int) -> list[dict[str, float]]:
-        """For each query, return the cosine of its nearest entities by their ids."""
-        found = []
-        for query in _unit(queries):
+        """Return for each query the ids of its nearest entities, with their cosine similarity."""
+        neighbours = []
+        for query in _normalize(queries):
             cosines = self.vectors @ query
             rows = np.argsort(-cosines, kind="stable")[:count].tolist()
-            found.append({self.ids[row]: float(cosines[row]) for row in rows})
-        return found
+            neighbours.append({self.ids[row]: float(cosines[row]) for row in rows})
+        return neighbours
 
 
-def _unit(vectors: Floats) -> Floats:
+def _normalize(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12))

@@ -1,4 +1,4 @@
-"""What the live graph says to a batch of questions, found through MKGM and the vector index."""
+"""Retrieves the graph's current facts for a batch of questions, with MKGM and the vector index."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -13,100 +13,110 @@ from medkg.results import Fact
 from medkg.vqa.retrieval.entity_vectors import Floats
 from medkg.vqa.retrieval.mkgm import Mkgm
 from medkg.vqa.retrieval.queries import facts_from
-from medkg.vqa.templates import relation_words, wordings
-from medkg.vqa.text_encoder import Words, phrases
+from medkg.vqa.templates import question_templates, relation_words
+from medkg.vqa.text_encoder import CachedTextEncoder, split_items
 
-CLUES = 3
-_NO_SUCH_FACT = 0.02  # the weight of having no answer, against the relations that a head has
-_UNLIKELY = -8.0  # the log-probability of a relation that MKGM never saw
+MATCH_FEATURES = 3
+_NO_FACT_WEIGHT = 0.02  # competes with a head's relations, for the case that none is asked about
+_UNKNOWN_RELATION_LOG_PROB = -8.0  # for a relation that MKGM was not trained on
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """For Q questions, about the F facts of the entities that can be seen."""
+    """The F facts of the visual entities, scored against Q questions."""
 
     facts: list[Fact]
-    heads: Tensor  # [F]: each fact's place among those entities
-    asked: Tensor  # [Q, F]: the chance that its tail is the answer, if its head is meant
-    clues: Tensor  # [Q, F, CLUES]: signs that the question gives its tail
+    heads: Tensor  # [F]: the index of each fact's head among the visual entities
+    tail_probabilities: Tensor  # [Q, F]: that the tail is the answer, if the head is the subject
+    match_features: Tensor  # [Q, F, MATCH_FEATURES]: how well the question's text matches the tail
 
 
 @dataclass(frozen=True)
 class Retriever:
+    """A trained MKGM, joined to a nearest-neighbour search and to the database."""
+
     database: Database
-    search: Callable[[Floats], list[dict[str, float]]]  # each vector's nearest ids, with cosines
+    search: Callable[[Floats], list[dict[str, float]]]  # gives the nearest ids and their cosines
     mkgm: Mkgm
-    words: Words
+    text_encoder: CachedTextEncoder
 
     def nearest_facts(self, texts: Sequence[str]) -> list[Fact | None]:
-        """The paper's lookup: of the nearest entities' facts, that with the nearest relation."""
-        nearest, by_relation = self.look_up(texts)
+        """Return for each question the fact whose head and relation match best, as in the paper."""
+        nearest, relation_log_probs = self.look_up(texts)
         by_head = defaultdict(list)
-        for fact in facts_from(self.database, {key for found in nearest for key in found}):
+        for fact in facts_from(self.database, {key for cosines in nearest for key in cosines}):
             by_head[fact.head_id].append(fact)
-        chosen = []
-        for found, chances in zip(nearest, by_relation.exp().tolist(), strict=True):
-            chance = defaultdict(float, zip(self.mkgm.relations, chances, strict=False))
-            scores = {f: found[key] + chance[f.relation] for key in found for f in by_head[key]}
-            chosen.append(max(scores, key=scores.__getitem__, default=None))
-        return chosen
+        best_facts = []
+        for cosines, row in zip(nearest, relation_log_probs.exp().tolist(), strict=True):
+            probabilities = defaultdict(float, zip(self.mkgm.relations, row, strict=False))
+            scores = {
+                fact: cosine + probabilities[fact.relation]
+                for key, cosine in cosines.items()
+                for fact in by_head[key]
+            }
+            best_facts.append(max(scores, key=scores.__getitem__, default=None))
+        return best_facts
 
-    def evidence(self, texts: Sequence[str], sights: Sequence[str]) -> Evidence:
-        nearest, by_relation = self.look_up(texts)
-        facts = facts_from(self.database, sights)
-        places = {key: place for place, key in enumerate(sights)}
-        heads = torch.tensor([places[fact.head_id] for fact in facts], dtype=torch.long)
+    def evidence(self, texts: Sequence[str], visual_entities: Sequence[str]) -> Evidence:
+        """Read the facts of the entities with these ids, and score them against each question."""
+        nearest, relation_log_probs = self.look_up(texts)
+        facts = facts_from(self.database, visual_entities)
+        indices = {key: index for index, key in enumerate(visual_entities)}
+        heads = torch.tensor([indices[fact.head_id] for fact in facts], dtype=torch.long)
         if not facts:
-            return Evidence(
-                [], heads, torch.zeros(len(texts), 0), torch.zeros(len(texts), 0, CLUES)
-            )
-        relations = self._relations(by_relation, facts)
-        _, group, sizes = torch.unique(
-            heads * len(facts) + _numbered([fact.relation for fact in facts]),
+            shape = (len(texts), 0)
+            return Evidence([], heads, torch.zeros(shape), torch.zeros(*shape, MATCH_FEATURES))
+        log_probs = self._log_probs_by_fact(relation_log_probs, facts)
+        # Facts with the same head and relation share that relation's probability.
+        _, group, group_sizes = torch.unique(
+            heads * len(facts) + _factorize([fact.relation for fact in facts]),
             return_inverse=True,
             return_counts=True,
         )
-        weights = relations.exp() / sizes[group]
-        totals = torch.zeros(len(texts), len(sights)).index_add_(1, heads, weights)
-        asked = weights / (totals[:, heads] + _NO_SUCH_FACT)
-        # The index knows a tail as it was embedded, and its live name tells if it still is that.
-        worded = self._worded(texts, facts) + 0.05 * (relations + 2).clamp(_UNLIKELY, 0)
-        indexed = torch.tensor(
-            [[found.get(fact.tail_id, 0) for fact in facts] for found in nearest]
+        weights = log_probs.exp() / group_sizes[group]
+        totals = torch.zeros(len(texts), len(visual_entities)).index_add_(1, heads, weights)
+        tail_probabilities = weights / (totals[:, heads] + _NO_FACT_WEIGHT)
+        # The index reflects a tail as it was embedded, so its current name is compared as well.
+        relation_penalty = 0.05 * (log_probs + 2).clamp(_UNKNOWN_RELATION_LOG_PROB, 0)
+        text_match = self._tail_recall(texts, facts) + relation_penalty
+        tail_cosines = torch.tensor(
+            [[cosines.get(fact.tail_id, 0) for fact in facts] for cosines in nearest]
         )
-        best = torch.tensor([[max(found.values(), default=0)] for found in nearest])
-        clues = [
-            worded - 0.6,
-            worded - worded.amax(1, keepdim=True),
-            (indexed - best).clamp_min(-0.2),
+        best_cosines = torch.tensor([[max(cosines.values(), default=0)] for cosines in nearest])
+        match_features = [
+            text_match - 0.6,
+            text_match - text_match.amax(1, keepdim=True),
+            (tail_cosines - best_cosines).clamp_min(-0.2),
         ]
-        return Evidence(facts, heads, asked, torch.stack(clues, -1))
+        return Evidence(facts, heads, tail_probabilities, torch.stack(match_features, -1))
 
     def look_up(self, texts: Sequence[str]) -> tuple[list[dict[str, float]], Tensor]:
-        vectors, by_relation = self.mkgm.predict(self.words, texts)
-        return self.search(vectors.numpy()), by_relation
+        """Return each question's nearest entities, and its log-probability of each relation."""
+        vectors, relation_log_probs = self.mkgm.predict(self.text_encoder, texts)
+        return self.search(vectors.numpy()), relation_log_probs
 
-    def _relations(self, by_relation: Tensor, facts: Sequence[Fact]) -> Tensor:
-        """[Q, F] log-probabilities. Relations that are asked alike count as one."""
-        known = self.mkgm.relations
-        kinds = _numbered([wordings(name, True) for name in known])
-        summed = torch.zeros_like(by_relation).index_add_(1, kinds, by_relation.exp())[:, kinds]
-        columns = {name: column for column, name in enumerate(known)}
-        chosen = [columns.get(fact.relation, len(known)) for fact in facts]
-        return pad(summed.log(), (0, 1), value=_UNLIKELY)[:, chosen]
+    def _log_probs_by_fact(self, log_probs: Tensor, facts: Sequence[Fact]) -> Tensor:
+        """Return [Q, F] log-probabilities, in which relations with equal templates count as one."""
+        relations = self.mkgm.relations
+        groups = _factorize([question_templates(name, True) for name in relations])
+        summed = torch.zeros_like(log_probs).index_add_(1, groups, log_probs.exp())[:, groups]
+        columns = {name: column for column, name in enumerate(relations)}
+        fact_columns = [columns.get(fact.relation, len(relations)) for fact in facts]
+        return pad(summed.log(), (0, 1), value=_UNKNOWN_RELATION_LOG_PROB)[:, fact_columns]
 
-    def _worded(self, texts: Sequence[str], facts: Sequence[Fact]) -> Tensor:
-        """[Q, F]: how well the question holds the best item of each fact's tail."""
-        items = [phrases(fact.tail) for fact in facts]
-        held = self.words.contain(texts, [item for tail in items for item in tail])
-        lengths = torch.tensor([len(tail) for tail in items])
-        return torch.segment_reduce(held.T.contiguous(), "max", lengths=lengths).T
+    def _tail_recall(self, texts: Sequence[str], facts: Sequence[Fact]) -> Tensor:
+        """Return how fully each question contains the best item of each tail, as [Q, F]."""
+        tails = [split_items(fact.tail) for fact in facts]
+        recall = self.text_encoder.phrase_recall(texts, [item for tail in tails for item in tail])
+        lengths = torch.tensor([len(tail) for tail in tails])
+        return torch.segment_reduce(recall.T.contiguous(), "max", lengths=lengths).T
 
 
 def fact_text(fact: Fact) -> str:
+    """Return the fact in words, such as "Lung has function breathe"."""
     return f"{fact.head} {relation_words(fact.relation)} {fact.tail}"
 
 
-def _numbered(values: Sequence[object]) -> Tensor:
-    numbers: dict[object, int] = {}
-    return torch.tensor([numbers.setdefault(value, len(numbers)) for value in values])
+def _factorize(values: Sequence[object]) -> Tensor:
+    codes: dict[object, int] = {}
+    return torch.tensor([codes.setdefault(value, len(codes)) for value in values])

@@ -1,4 +1,4 @@
-"""The TransR space that MKGM looks entities up in."""
+"""Finds or publishes the TransR space in which MKGM looks up entities."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -16,43 +16,63 @@ from medkg.spaces.selection import Selection
 from medkg.spaces.store.registry import Space, find_space, list_spaces
 
 _RECIPE = Recipe("transr", dimension=96, queries=16, negatives=240, regularization=0.02)
-_EPOCHS, _MOST_FACTS_SEEN = 20, 200_000  # in a phase
-_COUNT = "MATCH ()-[r]->() WHERE any(s IN r.sources WHERE s IN $sources) RETURN count(r)"
-# No picture shows a compound, and questions in words find those by name.
-_UNSEEN_SOURCES = {"hmdb", "hmdb_proteins", DERIVED_SOURCE}
+_MAX_EPOCHS = 20
+_MAX_FACTS_PER_PHASE = 200_000  # counted over all epochs, so that a large graph gets fewer
+_COUNT_FACTS = "MATCH ()-[r]->() WHERE any(s IN r.sources WHERE s IN $sources) RETURN count(r)"
+# No image shows a compound, and questions without an image find compounds by name.
+_EXCLUDED_SOURCES = {"hmdb", "hmdb_proteins", DERIVED_SOURCE}
 
 
-def retrieval_space(
-    database: Database,
-    folder: Path,
-    name: str,
-    language: str,
-    options: RunOptions,
-    progress: Progress,
-) -> Space | None:
-    """Loads the folder's own graph and embeds it, where that is still to do.
+def find_retrieval_space(database: Database, name: str, folder: Path) -> Space | None:
+    """Return the named space if it exists, after checking that it suits the dataset in `folder`.
 
-    A space that exists is kept, as other models have learned it. None if there are no facts.
+    An existing space is never replaced, because other models may have been trained on it.
     """
-    own = "slake" if (folder / "KG").is_dir() else None
-    own = "pvqa" if (folder / "knowledge_graph").is_dir() else own
-    sources = {source for (source,) in database.read("MATCH (s:Source) RETURN s.name")}
-    if space := list_spaces(database).get(name):
-        covered = space.selection.sources
-        if not space.model.endswith("transr") or (own and covered and own not in covered):
-            raise InputError(
-                f"the space {name!r} is not a TransR space of {own or 'the graph'}: "
-                "name a new one with --space"
-            )
-        return space
-    if own == "slake" and own not in sources:
-        load(database, [folder], lambda to: read_slake(to(own), folder, language), False, progress)
-    elif own and own not in sources:
-        load(database, [folder], lambda to: read_pvqa(to(own), folder), False, progress)
-    if not (sources := (sources | {own} if own else sources) - _UNSEEN_SOURCES):
+    space = list_spaces(database).get(name)
+    if space is None:
         return None
-    selection = Selection(sources=tuple(sorted(sources)))
-    facts = database.read(_COUNT, sources=list(selection.sources))[0][0]
-    recipe = replace(_RECIPE, epochs=min(_EPOCHS, _MOST_FACTS_SEEN / max(facts, 1)))
+    source, covered = _dataset_source(folder), space.selection.sources
+    if not space.model.endswith("transr") or (source and covered and source not in covered):
+        raise InputError(
+            f"the space {name!r} is not a TransR space of {source or 'the graph'}: "
+            "name a new one with --space"
+        )
+    return space
+
+
+def load_dataset_graph(
+    database: Database, folder: Path, language: str, progress: Progress
+) -> set[str]:
+    """Load the dataset's own graph if the database lacks it, and return all loaded sources."""
+    source = _dataset_source(folder)
+    loaded = {name for (name,) in database.read("MATCH (s:Source) RETURN s.name")}
+    if source is None or source in loaded:
+        return loaded
+    if source == "slake":
+        load(
+            database, [folder], lambda to: read_slake(to(source), folder, language), False, progress
+        )
+    else:
+        load(database, [folder], lambda to: read_pvqa(to(source), folder), False, progress)
+    return loaded | {source}
+
+
+def publish_retrieval_space(
+    database: Database, name: str, sources: set[str], options: RunOptions, progress: Progress
+) -> Space | None:
+    """Embed the sources other than HMDB with TransR, or return None if there are no others."""
+    selected = sorted(sources - _EXCLUDED_SOURCES)
+    if not selected:
+        return None
+    fact_count = database.read(_COUNT_FACTS, sources=selected)[0][0]
+    recipe = replace(_RECIPE, epochs=min(_MAX_EPOCHS, _MAX_FACTS_PER_PHASE / max(fact_count, 1)))
+    selection = Selection(sources=tuple(selected))
     embed(database, name, selection, recipe, replace(options, time_limit=None), progress)
     return find_space(database, name)
+
+
+def _dataset_source(folder: Path) -> str | None:
+    """Return the source name of the graph that comes with the dataset, if one does."""
+    if (folder / "knowledge_graph").is_dir():
+        return "pvqa"
+    return "slake" if (folder / "KG").is_dir() else None

@@ -1,4 +1,4 @@
-"""Answers from the whole graph to a question with no picture. No training is needed."""
+"""Answers a question that has no image from the whole graph, with no training."""
 
 import math
 import re
@@ -21,45 +21,55 @@ from medkg.naming.resolver import near_entities
 from medkg.results import Answer, Fact
 from medkg.vqa.recipe import TEXT_ENCODERS
 from medkg.vqa.retrieval.retriever import Retriever
-from medkg.vqa.templates import relation_words, wordings
+from medkg.vqa.templates import question_templates, relation_words
 from medkg.vqa.text.grammar import CHINESE, Vocabulary, base_forms, find_negation, words_of
-from medkg.vqa.text.mentions import MOST_WORDS, Mention, count_words, find_candidates, find_mentions
-from medkg.vqa.text_encoder import Words
+from medkg.vqa.text.mentions import (
+    MAX_QUESTION_WORDS,
+    Mention,
+    count_words,
+    find_candidates,
+    find_mentions,
+)
+from medkg.vqa.text_encoder import CachedTextEncoder
 
-MOST_FACTS = 50
+_MAX_FACTS = 50
 _PLACEHOLDER = "it"
-_LEAST_SCORE = 0.45  # below it, the question is about something that no relation covers
-_BEHIND = 0.2  # a fact's wording may fit this much worse than that of one the entity lacks
+_MIN_SCORE = 0.45  # a lower score means that no relation fits the question
+_SCORE_MARGIN = 0.2  # an answer may score this far below a relation that the entity lacks
 _TEMPERATURE = 0.04
-_MOST_LINKS = 200  # encoding the wordings of thousands of relations would take minutes
-_LESS_SURE = 0.015  # taken off a score for each step down from an exact name to a synonym
+_MAX_LINKS = 200  # encoding the templates of thousands of relations would take minutes
+_MATCH_PENALTY = 0.015  # is subtracted for each step from an exact name down to a synonym
 
 
 @dataclass(frozen=True)
-class Reading:
-    """One way to understand the question."""
+class Parse:
+    """An interpretation of a question, as a mention and a relation to follow from it."""
 
     score: float
     mention: Mention
     link: Link
-    entities: list[Entity]
-    count: int  # of facts
+    entities: list[Entity]  # those of the mention that have such facts
+    fact_count: int
 
 
 class _Declined(Exception):
     """The question gets no answer, for the reason given."""
 
 
-class TextAnswers:
-    """Reads a question as a named entity and a relation, by its likeness to known wordings."""
+class TextAnswerer:
+    """An answerer that finds a question's entity by name, and its relation by similar templates."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._words = {key: Words(name, torch.device("cpu")) for key, name in TEXT_ENCODERS.items()}
-        self._frames = lru_cache(4)(self._encode_frames)
-        self._vocabulary = lru_cache(4)(Vocabulary.of)
+        self._encoders = {
+            language: CachedTextEncoder(name, torch.device("cpu"))
+            for language, name in TEXT_ENCODERS.items()
+        }
+        self._template_vectors = lru_cache(4)(self._encode_templates)
+        self._vocabulary = lru_cache(4)(Vocabulary.from_links)
 
     def answer(self, question: str, retriever: Retriever | None, model: str | None) -> Answer:
+        """Answer or decline. A retriever adds candidate entities, and `model` is its name."""
         try:
             return replace(self._answer(question, retriever), model=model)
         except _Declined as reason:
@@ -69,44 +79,46 @@ class TextAnswers:
         links = [link for link in all_links(self._database) if link[0] != Relation.THE_SAME_AS]
         if not links:
             raise NotFoundError("the graph has no facts: load it with `medkg ingest`")
-        if count_words(question) > MOST_WORDS:
-            raise _Declined(f"The question is too long: ask it in up to {MOST_WORDS} words.")
+        if count_words(question) > MAX_QUESTION_WORDS:
+            raise _Declined(
+                f"The question is too long: ask it in up to {MAX_QUESTION_WORDS} words."
+            )
         mentions = self._mentions(question, self._vocabulary(tuple(links)), retriever)
         language = "zh" if CHINESE.search(question) else "en"
-        readings, lacking = self._readings(mentions, links, language)
-        floor = max(_LEAST_SCORE, lacking.score - _BEHIND)
-        if not readings or readings[0].score < floor:
-            what = relation_words(lacking.link[0]).removeprefix("has ")
-            about = f"{what!r} fact" if lacking.score >= _LEAST_SCORE else "such fact"
-            raise _Declined(f"The graph has no {about} about {lacking.mention.text!r}.")
-        if rivals := readings[0].mention.rivals(readings[0].entities[0]):
-            names = ", ".join(sorted(entity.name for entity in rivals))
-            raise _Declined(f"{readings[0].mention.text!r} is a synonym of several: {names}.")
-        weights = [math.exp((reading.score - floor) / _TEMPERATURE) for reading in readings]
-        chances = [weight / (sum(weights) + 1) for weight in weights]
+        parses, best_overall = self._parses(mentions, links, language)
+        threshold = max(_MIN_SCORE, best_overall.score - _SCORE_MARGIN)
+        if not parses or parses[0].score < threshold:
+            what = relation_words(best_overall.link[0]).removeprefix("has ")
+            about = f"{what!r} fact" if best_overall.score >= _MIN_SCORE else "such fact"
+            raise _Declined(f"The graph has no {about} about {best_overall.mention.text!r}.")
+        if ambiguous := parses[0].mention.ambiguous_with(parses[0].entities[0]):
+            names = ", ".join(sorted(entity.name for entity in ambiguous))
+            raise _Declined(f"{parses[0].mention.text!r} is a synonym of several: {names}.")
+        weights = [math.exp((parse.score - threshold) / _TEMPERATURE) for parse in parses]
+        probabilities = [weight / (sum(weights) + 1) for weight in weights]
         (facts, items), *others = (
-            self._follow(reading)
-            for reading, chance in zip(readings[:4], chances, strict=False)
-            if chance >= 0.02 or reading is readings[0]
+            self._follow(parse)
+            for parse, probability in zip(parses[:4], probabilities, strict=False)
+            if probability >= 0.02 or parse is parses[0]
         )
         return Answer(
             answer=_joined(items),
             items=items,
-            confidence=chances[0],
+            confidence=probabilities[0],
             alternatives=[
-                {"answer": _joined(names), "confidence": chance}
-                for (_, names), chance in zip(others, chances[1:], strict=False)
+                {"answer": _joined(names), "confidence": probability}
+                for (_, names), probability in zip(others, probabilities[1:], strict=False)
             ],
             facts=facts,
-            more_facts=readings[0].count - len(facts) if len(facts) == MOST_FACTS else 0,
+            more_facts=parses[0].fact_count - len(facts) if len(facts) == _MAX_FACTS else 0,
         )
 
     def _mentions(
         self, question: str, vocabulary: Vocabulary, retriever: Retriever | None
     ) -> list[Mention]:
         """Return the names that the question can be about without losing any of its meaning."""
-        described = retriever.look_up([question])[0][0] if retriever else {}
-        candidates = find_candidates(self._database, question, described)
+        retrieved = retriever.look_up([question])[0][0] if retriever else {}
+        candidates = find_candidates(self._database, question, retrieved)
         mentions = _whole_names(find_mentions(question, candidates), vocabulary)
         unknown, near = _unknown_phrase(question, vocabulary), []
         if not mentions:  # the index may have missed an exact name, such as "Crohns disease"
@@ -132,74 +144,77 @@ class TextAnswers:
             )
         return [mention for mention, other in zip(mentions, others, strict=True) if not other]
 
-    def _readings(
+    def _parses(
         self, mentions: list[Mention], links: list[Link], language: str
-    ) -> tuple[list[Reading], Reading]:
-        """Those that the graph has facts for, best first, and the best whether it has or not."""
+    ) -> tuple[list[Parse], Parse]:
+        """Return the parses that have facts, best first, and the best one of all."""
         ids = sorted({entity.id for mention in mentions for entity in mention.entities})
         counts = degrees(self._database, ids, links)
-        if len(links) > _MOST_LINKS:
+        if len(links) > _MAX_LINKS:
             links = _likely_links(mentions[0], links, counts)
             counts = degrees(self._database, ids, links)
-        frames, lengths = self._frames(tuple(links), language)
-        rests = [
+        template_vectors, lengths = self._template_vectors(tuple(links), language)
+        masked_questions = [
             re.sub(r"(?i)\b(the|an?) $", "", m.before) + _PLACEHOLDER + m.after for m in mentions
         ]
-        meanings = self._words[language].meanings(rests).T
-        # A link's likest wording and the centre of them all, as one alone may be alike by chance.
-        likest = torch.segment_reduce(frames @ meanings, "max", lengths=lengths)
-        centres = normalize(torch.segment_reduce(frames, "mean", lengths=lengths))
-        fits = ((likest + centres @ meanings) / 2).T.tolist()
-        longest, readings = max(len(mention.text) for mention in mentions), []
-        for mention, scores in zip(mentions, fits, strict=True):
-            matched = {e: by for e, by in mention.entities.items() if e.id in counts}
-            for column, (link, fit) in enumerate(zip(links, scores, strict=True)):
-                having = [entity for entity in matched if counts[entity.id][column]]
-                surest = min((matched[entity] for entity in having or matched), default=0)
-                having = [entity for entity in having if matched[entity] == surest]
-                score = fit - _LESS_SURE * surest + 0.15 * (len(mention.text) / longest - 1)
-                total = sum(counts[entity.id][column] for entity in having)
-                readings.append(Reading(score, mention, link, having, total))
-        readings.sort(key=lambda reading: -reading.score)
-        return [reading for reading in readings if reading.count], readings[0]
-
-    def _encode_frames(self, links: tuple[Link, ...], language: str) -> tuple[Tensor, Tensor]:
-        frames = [wordings(*link) for link in links]
-        texts = [frame.format(_PLACEHOLDER) for group in frames for frame in group]
-        meanings = self._words[language].kept_meanings(texts, self._database.settings.medkg_home)
-        return meanings, torch.tensor(list(map(len, frames)))
-
-    def _follow(self, reading: Reading) -> tuple[list[Fact], list[str]]:
-        outgoing = reading.link[1]
-        facts = facts_along(
-            self._database, [e.id for e in reading.entities], reading.link, MOST_FACTS
+        question_vectors = self._encoders[language].sentence_vectors(masked_questions).T
+        # One template may be similar by accident, so the centroid of a link's templates counts too.
+        best_similarity = torch.segment_reduce(
+            template_vectors @ question_vectors, "max", lengths=lengths
         )
+        centroids = normalize(torch.segment_reduce(template_vectors, "mean", lengths=lengths))
+        similarities = ((best_similarity + centroids @ question_vectors) / 2).T.tolist()
+        longest, parses = max(len(mention.text) for mention in mentions), []
+        for mention, scores in zip(mentions, similarities, strict=True):
+            shortness_penalty = 0.15 * (1 - len(mention.text) / longest)
+            matched = {e: by for e, by in mention.entities.items() if e.id in counts}
+            for column, (link, similarity) in enumerate(zip(links, scores, strict=True)):
+                with_facts = [entity for entity in matched if counts[entity.id][column]]
+                best_match = min((matched[entity] for entity in with_facts or matched), default=0)
+                with_facts = [entity for entity in with_facts if matched[entity] == best_match]
+                score = similarity - _MATCH_PENALTY * best_match - shortness_penalty
+                total = sum(counts[entity.id][column] for entity in with_facts)
+                parses.append(Parse(score, mention, link, with_facts, total))
+        parses.sort(key=lambda parse: -parse.score)
+        return [parse for parse in parses if parse.fact_count], parses[0]
+
+    def _encode_templates(self, links: tuple[Link, ...], language: str) -> tuple[Tensor, Tensor]:
+        """Return the vectors of all the links' templates, and the number that each link has."""
+        groups = [question_templates(*link) for link in links]
+        texts = [template.format(_PLACEHOLDER) for group in groups for template in group]
+        home = self._database.settings.medkg_home
+        vectors = self._encoders[language].sentence_vectors(texts, cache_in=home)
+        return vectors, torch.tensor(list(map(len, groups)))
+
+    def _follow(self, parse: Parse) -> tuple[list[Fact], list[str]]:
+        outgoing = parse.link[1]
+        facts = facts_along(self._database, [e.id for e in parse.entities], parse.link, _MAX_FACTS)
         return facts, list(dict.fromkeys(fact.tail if outgoing else fact.head for fact in facts))
 
 
 def _likely_links(mention: Mention, links: list[Link], counts: dict[str, list[int]]) -> list[Link]:
-    """Return the links whose names share most with the question, and then the entities' own."""
-    asked = {
+    """Return the links that share most words with the question, and then have most facts."""
+    question_words = {
         form for word in words_of(f"{mention.before} {mention.after}") for form in base_forms(word)
     }
 
     def priority(column: int) -> tuple[float, int]:
         words = words_of(links[column][0])
-        shared = sum(not asked.isdisjoint(base_forms(word)) for word in words) / (len(words) or 1)
-        return -shared, -sum(own[column] for own in counts.values())
+        shared = sum(not question_words.isdisjoint(base_forms(word)) for word in words)
+        return -shared / (len(words) or 1), -sum(row[column] for row in counts.values())
 
-    return [links[column] for column in sorted(range(len(links)), key=priority)[:_MOST_LINKS]]
+    return [links[column] for column in sorted(range(len(links)), key=priority)[:_MAX_LINKS]]
 
 
 def _whole_names(mentions: list[Mention], vocabulary: Vocabulary) -> list[Mention]:
     """Drop the mentions that are part of a longer name, or only words of the question itself."""
     kept = []
     for mention in mentions:
-        left, own, right = map(words_of, (mention.before, mention.text, mention.after))
+        left, name_words, right = map(words_of, (mention.before, mention.text, mention.after))
         kinds = {
             word.lower() for e in mention.entities for word in re.findall("[A-Z][a-z]+", e.kind)
         }
-        is_general = not any(map(vocabulary.is_unknown, own))
+        is_general = not any(map(vocabulary.is_unknown, name_words))
         if is_general and (
             vocabulary.other_subject(left, right) or left[-1:] in (["which"], ["what"])
         ):

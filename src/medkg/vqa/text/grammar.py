@@ -1,4 +1,4 @@
-"""Checks on the words around a name, so that a question is never answered as a simpler one.
+"""Checks the words around a name, so that a question is never answered as a simpler one.
 
 A question is read as one entity and one relation. These checks find the words which that reading
 would lose: a negation, the rest of a longer name, or a second thing that the question is about.
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from medkg.database.links import Link
 from medkg.graph_schema.kinds import Kind
-from medkg.vqa.templates import relation_nouns, wordings
+from medkg.vqa.templates import question_templates, relation_nouns
 
 CHINESE = re.compile("[\u4e00-\u9fff]")
 _WORD = re.compile(r"[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+")
@@ -50,7 +50,7 @@ _NEGATION = re.compile(
     r"|(?<!有)没有|(?<!是)不是|不[包含在属能会]|除了",
     re.IGNORECASE,
 )
-# A question on the graph has no use for these but to negate. One on a picture has: "unenhanced".
+# These words negate a question on the graph, but may just describe an image, as "unenhanced" does.
 _IMPLIED_NEGATION = re.compile(
     r"\b(?:un\w+ed|non\w*|lack\w*|absen\w+|missing|outside|unlikely|independent\w*|irrelevant"
     r"|exclude\w*|fail\w* to|free (?:of|from)|least|rarely|seldom)\b|(.)[不没]\1|([不没无非未])",
@@ -64,7 +64,7 @@ def words_of(text: str) -> list[str]:
 
 
 def base_forms(word: str) -> set[str]:
-    """Return the word with what it may be a plural or a verb form of."""
+    """Return the word, and the stems that it would have as a plural or as a verb form."""
     forms = {word}
     if match := re.fullmatch(r"([a-z]{3,})(?:ing|ed)", word):
         forms |= {match[1], match[1] + "e"}
@@ -76,20 +76,20 @@ def base_forms(word: str) -> set[str]:
 def negated_phrases(question: str) -> set[str]:
     """Return each negation with the word after it, such as "not healthy"."""
     return {
-        " ".join([found[0].lower(), *words_of(question[found.end() :])[:1]])
-        for found in _NEGATION.finditer(question)
+        " ".join([match[0].lower(), *words_of(question[match.end() :])[:1]])
+        for match in _NEGATION.finditer(question)
     }
 
 
 def find_negation(text: str) -> str | None:
     """Return a word that negates a question on the graph. Chinese "X不X" only asks whether."""
-    implied = (found[0] for found in _IMPLIED_NEGATION.finditer(text) if not found[1])
+    implied = (match[0] for match in _IMPLIED_NEGATION.finditer(text) if not match[1])
     if explicit := _NEGATION.search(re.sub(r"(.)[不没]\1", "", text)):
         return explicit[0]
     return next(implied, None)
 
 
-class _Words:
+class _InflectedWordSet:
     """A set of words that also holds their plurals and verb forms."""
 
     def __init__(self, words: Iterable[str]) -> None:
@@ -103,30 +103,32 @@ class _Words:
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The words of the known ways to ask about a graph's relations."""
+    """The words that occur in the question templates of a graph's relations."""
 
-    known: _Words
-    nouns: _Words  # what a question can ask for: "diseases", "symptoms"
-    before_name: _Words  # "involve" in "which pathways involve X?"
-    after_name: _Words  # "found" in "where is X found?"
+    known: _InflectedWordSet  # every word of the templates, and the nouns
+    nouns: _InflectedWordSet  # what a question can ask for: "diseases", "symptoms"
+    before_name: _InflectedWordSet  # words such as "involve" in "which pathways involve X?"
+    after_name: _InflectedWordSet  # words such as "found" in "where is X found?"
 
     @classmethod
-    def of(cls, links: Iterable[Link]) -> "Vocabulary":
+    def from_links(cls, links: Iterable[Link]) -> "Vocabulary":
+        """Collect the words of the templates for these relations and directions."""
         kinds = {word for kind in Kind for word in words_of(kind.name)}
         nouns = {*_GENERAL_NOUNS.split(), *kinds}
         known, before, after = set[str](), set[str](), set[str]()
         for relation, outgoing in links:
-            own_nouns = set(words_of(" ".join(relation_nouns(relation))))
-            nouns |= own_nouns
-            for wording in wordings(relation, outgoing):
-                left, right = map(words_of, wording.split("{}"))
+            tail_nouns = set(words_of(" ".join(relation_nouns(relation))))
+            nouns |= tail_nouns
+            for template in question_templates(relation, outgoing):
+                left, right = map(words_of, template.split("{}"))
                 known.update(left, right)
                 before.update(set(left[-1:]) - kinds)
-                after.update(set(right[:1]) - (set() if left else own_nouns))
-                nouns.update(re.findall(r"which (?:\w+ )??(\w{4,}s) ", wording))
-        return cls(*map(_Words, (known | nouns, nouns, before, after)))
+                after.update(set(right[:1]) - (set() if left else tail_nouns))
+                nouns.update(re.findall(r"which (?:\w+ )??(\w{4,}s) ", template))
+        return cls(*map(_InflectedWordSet, (known | nouns, nouns, before, after)))
 
     def is_unknown(self, word: str) -> bool:
+        """Tell whether a word is neither a function word nor in any template."""
         return word not in FUNCTION_WORDS and word not in self.known
 
     def divides_phrases(self, word: str) -> bool:
@@ -180,18 +182,18 @@ class Vocabulary:
         if sides[0][-2:-1] and sides[0][-1] in _CONJUNCTIONS and self.is_unknown(sides[0][-2]):
             return sides[0][-2]
         for words, leads_to_name in zip(sides, (True, False), strict=True):
-            for place, word in enumerate(words[1:], 1):
-                previous = words[place - 1]
+            for position, word in enumerate(words[1:], 1):
+                previous = words[position - 1]
                 takes_object = (
                     previous in _PREPOSITIONS | _CONJUNCTIONS
                     or (previous in self.before_name and previous not in FUNCTION_WORDS)
-                    or (leads_to_name and previous in _BE_OR_HAVE | _DO_OR_MODAL and place == 1)
+                    or (leads_to_name and previous in _BE_OR_HAVE | _DO_OR_MODAL and position == 1)
                 )
                 is_verb = (  # "to guard against X", "from catching X"
                     leads_to_name
                     and (word.endswith("ing") or previous == "to")
-                    and not words[max(place - 2, 0)].endswith("ed")
-                    and FUNCTION_WORDS.issuperset(words[place + 1 :])
+                    and not words[max(position - 2, 0)].endswith("ed")
+                    and FUNCTION_WORDS.issuperset(words[position + 1 :])
                 )
                 if takes_object and not is_verb and self.is_unknown(word):
                     return word

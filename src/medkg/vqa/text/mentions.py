@@ -1,4 +1,4 @@
-"""The entities that a question names exactly. A name that is only near is never a mention."""
+"""Finds the entities that a question names exactly. A merely similar name is not a mention."""
 
 import re
 from collections import defaultdict
@@ -10,46 +10,51 @@ from medkg.database.connection import Database
 from medkg.database.entities import Entity
 from medkg.graph_schema.kinds import Kind
 from medkg.naming.resolver import phrase_query
-from medkg.vqa.retrieval.queries import Named, named_entities
+from medkg.vqa.retrieval.queries import NameCandidate, named_entities
 from medkg.vqa.text.grammar import FUNCTION_WORDS, base_forms, words_of
-from medkg.vqa.text_encoder import phrases
+from medkg.vqa.text_encoder import split_items
 
-MOST_WORDS = 40  # of a question
-_LONGEST_NAME = 10  # in words
-_PIECE = re.compile(r"[\u4e00-\u9fff]|[^\s\u4e00-\u9fff]+")
-_HANDED = re.compile(r"(?:D|L|DL|\(±\))-(?=.{4})")  # people say glucose for D-Glucose
+MAX_QUESTION_WORDS = 40
+_MAX_NAME_WORDS = 10
+_TOKEN = re.compile(r"[\u4e00-\u9fff]|[^\s\u4e00-\u9fff]+")
+_STEREO_PREFIX = re.compile(r"(?:D|L|DL|\(±\))-(?=.{4})")  # "glucose" means D-Glucose
 _SYMBOL = re.compile(r"[+±<>%]|(?<=\d)['′’]+(?!s\b)|(?<=\()[-−](?=\))")  # NAD+ is not NAD
 
 
 class MatchedBy(IntEnum):
-    """How an entity is named, from the surest way to the least sure."""
+    """The way in which a text names an entity. A lower value is more reliable."""
 
     NAME = 0
     INFLECTED_NAME = 1  # or one item of a value that is a list
-    NAME_WITHOUT_HANDEDNESS = 2
+    NAME_WITHOUT_STEREO_PREFIX = 2
     SYNONYM = 3
 
 
 @dataclass(frozen=True)
 class Mention:
+    """A span of a question, with the entities that it names."""
+
     text: str
-    before: str  # the question's text before it
-    after: str
+    before: str  # the question's text before the span
+    after: str  # the question's text after the span
     entities: dict[Entity, MatchedBy]
 
-    def rivals(self, entity: Entity) -> list[Entity]:
-        """Return the different things of the entity's kind that share this synonym, if any do."""
+    def ambiguous_with(self, entity: Entity) -> list[Entity]:
+        """Return the entities of this one's kind that share the synonym, if it is ambiguous."""
         peers = [other for other in self.entities if other.kind == entity.kind]
-        names = {_HANDED.sub("", peer.name).lower() for peer in peers}
+        names = {_STEREO_PREFIX.sub("", peer.name).lower() for peer in peers}
         return peers if len(names) > 1 and self.entities[entity] == MatchedBy.SYNONYM else []
 
 
 def count_words(question: str) -> int:
-    return len(_PIECE.findall(question))
+    """Count the words between spaces, and each Chinese character as a word."""
+    return len(_TOKEN.findall(question))
 
 
-def find_candidates(database: Database, question: str, also: Iterable[str]) -> list[Named]:
-    """Search the name index for every run of the question's words. `also` are ids to include."""
+def find_candidates(
+    database: Database, question: str, extra_ids: Iterable[str]
+) -> list[NameCandidate]:
+    """Search the name index for every span of the question, and add the given entities."""
     spans = sorted({question[start:end].lower() for start, end in _spans(question)})
     spellings = {
         form
@@ -64,43 +69,47 @@ def find_candidates(database: Database, question: str, also: Iterable[str]) -> l
     groups = [" ".join(quoted[start : start + 500]) for start in range(0, len(quoted), 500)]
     searches = [f"name:({group} {' '.join(sorted(stems))})" for group in groups]
     searches += [f"aliases:({group})" for group in groups]
-    return named_entities(database, searches, sorted(spellings), list(also))
+    return named_entities(database, searches, sorted(spellings), list(extra_ids))
 
 
-def find_mentions(question: str, candidates: list[Named]) -> list[Mention]:
-    """Return the longest first. A mention inside a longer one does not count."""
+def find_mentions(question: str, candidates: list[NameCandidate]) -> list[Mention]:
+    """Return the candidates' mentions, longest first, except those inside a longer one."""
     spans = _spans(question)
     spellings: dict[int, list[tuple[Entity, str, list[str], MatchedBy]]] = defaultdict(list)
     for entity, synonyms in candidates:
-        for name, by in _spellings(entity, synonyms):
+        for name, matched_by in _spellings(entity, synonyms):
             words = _name_words(name)
-            spellings[len(words)].append((entity, name, words, by))
+            spellings[len(words)].append((entity, name, words, matched_by))
 
     mentions: dict[tuple[int, int], Mention] = {}
     for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
         if any(first <= start and end <= last for first, last in mentions):
             continue
         text = question[start:end]
-        asked, found = _name_words(text), dict[Entity, MatchedBy]()
-        for entity, name, words, by in spellings[len(asked)]:
+        span_words, matches = _name_words(text), dict[Entity, MatchedBy]()
+        for entity, name, words, matched_by in spellings[len(span_words)]:
             if _SYMBOL.findall(name) != _SYMBOL.findall(text):
                 continue
-            if words != asked:
+            if words != span_words:
                 # The plural of a compound's name, such as "purines", is a class of compounds.
-                if entity.kind == Kind.METABOLITE or not all(map(_is_inflection, words, asked)):
+                if entity.kind == Kind.METABOLITE or not all(
+                    map(_is_inflection, words, span_words)
+                ):
                     continue
-                by = max(by, MatchedBy.INFLECTED_NAME)
-            found[entity] = min(by, found.get(entity, by))
-        if found:
-            mentions[start, end] = Mention(text, question[:start], question[end:], _surest(found))
+                matched_by = max(matched_by, MatchedBy.INFLECTED_NAME)
+            matches[entity] = min(matched_by, matches.get(entity, matched_by))
+        if matches:
+            mentions[start, end] = Mention(
+                text, question[:start], question[end:], _best_matches(matches)
+            )
     return list(mentions.values())
 
 
 def _spans(question: str) -> list[tuple[int, int]]:
     """Return the start and end of each run of words that could be a name."""
-    pieces, spans = list(_PIECE.finditer(question)), []
-    for first, opening in enumerate(pieces):
-        for closing in pieces[first : first + _LONGEST_NAME]:
+    tokens, spans = list(_TOKEN.finditer(question)), []
+    for first, opening in enumerate(tokens):
+        for closing in tokens[first : first + _MAX_NAME_WORDS]:
             whole = question[opening.start() : closing.end()]
             inner = re.sub(r"['’]s$", "", whole.strip("\"'“”‘’?!.,;:。"))
             words = words_of(inner)
@@ -114,9 +123,9 @@ def _spans(question: str) -> list[tuple[int, int]]:
 def _spellings(entity: Entity, synonyms: list[str]) -> Iterable[tuple[str, MatchedBy]]:
     yield entity.name, MatchedBy.NAME
     if entity.kind == Kind.VALUE:
-        yield from ((item, MatchedBy.INFLECTED_NAME) for item in phrases(entity.name))
-    if handed := _HANDED.match(entity.name):
-        yield entity.name[handed.end() :], MatchedBy.NAME_WITHOUT_HANDEDNESS
+        yield from ((item, MatchedBy.INFLECTED_NAME) for item in split_items(entity.name))
+    if prefix := _STEREO_PREFIX.match(entity.name):
+        yield entity.name[prefix.end() :], MatchedBy.NAME_WITHOUT_STEREO_PREFIX
     yield from ((synonym, MatchedBy.SYNONYM) for synonym in synonyms)
 
 
@@ -128,10 +137,10 @@ def _is_inflection(word: str, other: str) -> bool:
     return not base_forms(word).isdisjoint(base_forms(other))
 
 
-def _surest(found: dict[Entity, MatchedBy]) -> dict[Entity, MatchedBy]:
-    """Keep each kind's surest matches, so that one compound never answers for another."""
+def _best_matches(matches: dict[Entity, MatchedBy]) -> dict[Entity, MatchedBy]:
+    """Keep each kind's most reliable matches, so that no compound answers for another."""
     return {
-        entity: by
-        for entity, by in found.items()
-        if by == min(found[other] for other in found if other.kind == entity.kind)
+        entity: matched_by
+        for entity, matched_by in matches.items()
+        if matched_by == min(matches[other] for other in matches if other.kind == entity.kind)
     }

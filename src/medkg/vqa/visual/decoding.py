@@ -1,109 +1,146 @@
-"""The four sources of an answer, with the loss of each and the answers that each gives.
-
-LISTED is one of the training answers. TAIL is the value of a fact about the entity that the
-question points at. HEADS names the entities seen whose fact the question gives, and EXISTS says
-whether there is one.
-"""
+"""Turns the network's logits into candidate answers, by summing over the four answer sources."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from medkg.results import Fact
 from medkg.vqa.retrieval.retriever import Evidence
-from medkg.vqa.visual.data.questions import Key, answer_key, polarity
-from medkg.vqa.visual.network.mkgvilt import EXISTS, HEADS, LISTED, TAIL, Output
-from medkg.vqa.visual.training.grounding import fact_answers
+from medkg.vqa.visual.data.questions import AnswerKey, answer_key, polarity
+from medkg.vqa.visual.network.mkgvilt import AnswerSource, Logits
 
 EPSILON = 1e-6
-_WORTH_LISTING = 1e-3
+_MIN_TAIL_PROBABILITY = 1e-3
 
 
-def max_by_head(values: Tensor, heads: Tensor, sights: int) -> Tensor:
-    """[Q, sights]: the largest of [Q, F] `values` among each one's facts."""
-    blank = values.new_zeros(len(values), sights)
-    return blank.scatter_reduce(1, heads.expand_as(values), values, "amax")
+def max_by_head(values: Tensor, heads: Tensor, entity_count: int) -> Tensor:
+    """Reduce [Q, F] values to [Q, visual entities], by the maximum over each entity's facts."""
+    zeros = values.new_zeros(len(values), entity_count)
+    return zeros.scatter_reduce(1, heads.expand_as(values), values, "amax")
+
+
+def fact_answers(facts: Sequence[Fact], multi_answer: bool) -> list[tuple[str, ...]]:
+    """Return each fact's tail, or with `multi_answer` all tails of its head and relation."""
+    if not multi_answer:
+        return [(fact.tail,) for fact in facts]
+    tails = defaultdict(list)
+    for fact in facts:
+        tails[fact.head_id, fact.relation].append(fact.tail)
+    return [tuple(tails[fact.head_id, fact.relation]) for fact in facts]
 
 
 @dataclass
 class Candidate:
-    """An answer, with no items if it is that the graph has none."""
+    """A possible answer. One with no items says that the graph has no answer."""
 
     items: tuple[str, ...] = ()
-    chance: float = 0.0
-    facts: dict[Fact, float] = field(default_factory=dict)  # by their share of `chance`
+    probability: float = 0.0
+    facts: dict[Fact, float] = field(default_factory=dict)  # the probability that each one adds
+
+
+class _Proposal(NamedTuple):
+    """An answer from one source, with its probability if that source is the right one."""
+
+    source: AnswerSource
+    items: tuple[str, ...]
+    probability: float
+    facts: Sequence[Fact] = ()
 
 
 class Decoder:
-    """Turns one question's logits into its candidate answers, best first."""
+    """A decoder of answers, over a model's training answers and the facts that were retrieved."""
 
     def __init__(
-        self, answers: Sequence[tuple[str, ...]], evidence: Evidence | None, several: bool
+        self, answers: Sequence[tuple[str, ...]], evidence: Evidence | None, multi_answer: bool
     ) -> None:
-        self.answers, self.evidence, self.several = answers, evidence, several
+        self.answers, self.evidence, self.multi_answer = answers, evidence, multi_answer
         self.polarities = torch.tensor([polarity(answer_key(answer)) for answer in answers])
-        self.tails = fact_answers(evidence.facts, several) if evidence else []
+        self.tails = fact_answers(evidence.facts, multi_answer) if evidence else []
 
-    def candidates(self, output: Output, row: int, asked: Tensor, given: Tensor) -> list[Candidate]:
-        found: dict[Key, Candidate] = defaultdict(Candidate)
-        modes = output.mode[row].softmax(0).tolist() if self.evidence else [1.0]
-        options = [(LISTED, *option) for option in self._listed(output.listed[row], 1)]
+    def candidates(
+        self, logits: Logits, row: int, tail_probabilities: Tensor, match_logits: Tensor
+    ) -> list[Candidate]:
+        """Return the candidates for the question in that row of the logits, most probable first.
+
+        `tail_probabilities` and `match_logits` hold that question's value for each fact.
+        """
+        source_probabilities = logits.source[row].softmax(0).tolist() if self.evidence else [1.0]
+        proposals = self._from_classifier(AnswerSource.CLASSIFIER, logits.answer[row], 1)
         if evidence := self.evidence:
-            options += [(TAIL, *o) for o in self._tails(evidence, output.meant[row], asked)]
-            options += self._backward(evidence, output, row, given.sigmoid())
-        for mode, items, chance, facts in options:
-            candidate, share = found[answer_key(items)], modes[mode] * chance
+            proposals += self._from_tails(evidence, logits.subject[row], tail_probabilities)
+            proposals += self._from_heads(evidence, logits, row, match_logits.sigmoid())
+        candidates: dict[AnswerKey, Candidate] = defaultdict(Candidate)
+        for source, items, probability, facts in proposals:
+            candidate = candidates[answer_key(items)]
+            share = source_probabilities[source] * probability
             candidate.items = candidate.items or items
-            candidate.chance += share
+            candidate.probability += share
             for fact in facts:
                 candidate.facts[fact] = candidate.facts.get(fact, 0) + share
-        return sorted(found.values(), key=lambda candidate: -candidate.chance)
+        return sorted(candidates.values(), key=lambda candidate: -candidate.probability)
 
-    def _listed(
-        self, logits: Tensor, total: float, facts: Sequence[Fact] = ()
-    ) -> list[tuple[tuple[str, ...], float, Sequence[Fact]]]:
-        chances, columns = logits.softmax(0).nan_to_num().topk(min(8, len(logits)))
-        pairs = zip(columns.tolist(), chances.tolist(), strict=True)
-        return [(self.answers[column], total * chance, facts) for column, chance in pairs]
-
-    def _tails(
-        self, evidence: Evidence, meant: Tensor, asked: Tensor
-    ) -> list[tuple[tuple[str, ...], float, Sequence[Fact]]]:
-        chances = meant.softmax(0)[evidence.heads] * asked
-        listed = (chances > _WORTH_LISTING).nonzero()[:, 0].tolist()
+    def _from_classifier(
+        self, source: AnswerSource, logits: Tensor, total: float, facts: Sequence[Fact] = ()
+    ) -> list[_Proposal]:
+        """Share the probability `total` among the most likely training answers."""
+        probabilities, columns = logits.softmax(0).nan_to_num().topk(min(8, len(logits)))
         return [
-            *((self.tails[i], float(chances[i]), [evidence.facts[i]]) for i in listed),
-            ((), 1 - float(chances.sum()), []),
+            _Proposal(source, self.answers[column], total * probability, facts)
+            for column, probability in zip(columns.tolist(), probabilities.tolist(), strict=True)
         ]
 
-    def _backward(
-        self, evidence: Evidence, output: Output, row: int, given: Tensor
-    ) -> list[tuple[int, tuple[str, ...], float, Sequence[Fact]]]:
-        seen = output.seen[row].sigmoid()
-        holds = max_by_head(given[None], evidence.heads, len(seen))[0]
-        held = (seen * holds).clamp(EPSILON, 1 - EPSILON)
-        none = float((1 - held).prod())
-        best = {
-            int(evidence.heads[i]): evidence.facts[i] for i in given.argsort().tolist()[-50:]
-            if given[i] > 0.1
-        }  # fmt: skip
-        order = sorted(best, key=lambda place: -float(held[place]))
-        sets = [order[:size] for size in range(2, min(len(order), 4) + 1)]
-        options: list[tuple[int, tuple[str, ...], float, Sequence[Fact]]] = []
-        known = float(holds.max())
-        for places in [[place] for place in order] + sets:
-            # The question takes it that there is one, so the empty set is left out.
-            chance = known * none * float((held / (1 - held))[places].prod()) / (1 - none)
-            facts = [best[place] for place in places]
+    def _from_tails(
+        self, evidence: Evidence, subject_logits: Tensor, tail_probabilities: Tensor
+    ) -> list[_Proposal]:
+        probabilities = subject_logits.softmax(0)[evidence.heads] * tail_probabilities
+        likely = (probabilities > _MIN_TAIL_PROBABILITY).nonzero()[:, 0].tolist()
+        proposals = [
+            _Proposal(
+                AnswerSource.TAIL, self.tails[i], float(probabilities[i]), [evidence.facts[i]]
+            )
+            for i in likely
+        ]
+        return [*proposals, _Proposal(AnswerSource.TAIL, (), 1 - float(probabilities.sum()))]
+
+    def _from_heads(
+        self, evidence: Evidence, logits: Logits, row: int, match_probabilities: Tensor
+    ) -> list[_Proposal]:
+        """Propose the HEADS and EXISTS answers, for a question that states a fact's tail."""
+        visible = logits.visible[row].sigmoid()
+        has_fact = max_by_head(match_probabilities[None], evidence.heads, len(visible))[0]
+        qualifies = (visible * has_fact).clamp(EPSILON, 1 - EPSILON)
+        none_qualifies = float((1 - qualifies).prod())
+        best_fact = {
+            int(evidence.heads[i]): evidence.facts[i]
+            for i in match_probabilities.argsort().tolist()[-50:]
+            if match_probabilities[i] > 0.1
+        }
+        ranked = sorted(best_fact, key=lambda head: -float(qualifies[head]))
+        head_sets = [[head] for head in ranked]
+        head_sets += [ranked[:size] for size in range(2, min(len(ranked), 4) + 1)]
+        any_has_fact = float(has_fact.max())
+        proposals = []
+        for heads in head_sets:
+            # The question presupposes that an entity qualifies, so the empty set is left out.
+            odds = float((qualifies / (1 - qualifies))[heads].prod())
+            probability = any_has_fact * none_qualifies * odds / (1 - none_qualifies)
+            facts = [best_fact[head] for head in heads]
             names = tuple(fact.head for fact in facts)
-            options.append((HEADS, names if self.several else (", ".join(names),), chance, facts))
-        options.append((HEADS, (), 1 - known, []))
-        matched = [best[place] for place in order if holds[place] > 0.5]
-        shown = [best[place] for place in order if held[place] > 0.5] or matched[:1]
-        for sign, chance, facts in ((1, 1 - none, shown), (-1, none, matched)):
-            logits = output.listed[row].masked_fill(self.polarities != sign, -torch.inf)
-            options += [(EXISTS, *option) for option in self._listed(logits, chance, facts)]
-        return options
+            items = names if self.multi_answer else (", ".join(names),)
+            proposals.append(_Proposal(AnswerSource.HEADS, items, probability, facts))
+        proposals.append(_Proposal(AnswerSource.HEADS, (), 1 - any_has_fact))
+
+        # The classifier chooses how to spell the yes or the no.
+        matching = [best_fact[head] for head in ranked if has_fact[head] > 0.5]
+        qualifying = [best_fact[head] for head in ranked if qualifies[head] > 0.5] or matching[:1]
+        for sign, total, facts in (
+            (1, 1 - none_qualifies, qualifying),
+            (-1, none_qualifies, matching),
+        ):
+            masked = logits.answer[row].masked_fill(self.polarities != sign, -torch.inf)
+            proposals += self._from_classifier(AnswerSource.EXISTS, masked, total, facts)
+        return proposals

@@ -1,4 +1,4 @@
-"""`medkg vqa evaluate`. The model is given each question's text and picture, and nothing else."""
+"""Runs `medkg vqa evaluate`, in which the model sees only each question's text and image."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,38 +12,42 @@ from medkg.io.tables import check_table_path, write_table
 from medkg.progress import Progress
 from medkg.results import Answer, VqaEvaluation
 from medkg.vqa.retrieval.retriever import fact_text
-from medkg.vqa.visual.data.questions import Question, read_questions, split_file
+from medkg.vqa.visual.data.dataset import encode_split
+from medkg.vqa.visual.data.questions import Question, has_split, read_questions
 from medkg.vqa.visual.metrics import score
-from medkg.vqa.visual.model import Model, distinct
+from medkg.vqa.visual.model import VqaModel
 
 
 def evaluate(
     database: Database,
-    model: Model,
+    model: VqaModel,
     folder: Path,
     split: str,
     predictions: Path | None,
     progress: Progress,
 ) -> VqaEvaluation:
-    """Always in the model's own language, as SLAKE's two languages share their images."""
+    """Score the model on a split, and write its answers to `predictions` if that is given.
+
+    It reads only questions in the model's language, because SLAKE's languages share their images.
+    """
     if split not in ("test", "validate"):
         raise InputError(f"unknown split {split!r}: use test or validate")
     if predictions:
         check_table_path(predictions)
-    language, home = model.card.language, database.settings.medkg_home
+    language, home = model.config.language, database.settings.medkg_home
     questions = read_questions(folder, split, language)
-    training = read_questions(folder, "train", language) if split_file(folder, "train") else []
-    paths, pictures = distinct([question.image for question in questions])
-    features = model.backbone.views(paths, 1, home, progress)[:, 0]
-    answers = model.answer(database, features, pictures, [q.text for q in questions], progress)
+    training = read_questions(folder, "train", language) if has_split(folder, "train") else []
+    encoded = encode_split(questions, model.backbone, 1, home, progress)
+    texts = [question.text for question in questions]
+    answers = model.answer(database, encoded.features[:, 0], encoded.image_indices, texts, progress)
     if predictions:
-        table = _table(questions, answers)
+        table = _predictions_table(questions, answers)
         write_table(predictions, table.schema, [table], header=True)
-    seen = len({*map(content_hash, paths)} & {*model.card.trained_images})
-    return score(model.name, questions, answers, training, seen)
+    seen_images = len({*map(content_hash, encoded.image_paths)} & {*model.config.trained_images})
+    return score(model.name, questions, answers, training, seen_images)
 
 
-def _table(questions: Sequence[Question], answers: Sequence[Answer]) -> pa.Table:
+def _predictions_table(questions: Sequence[Question], answers: Sequence[Answer]) -> pa.Table:
     return pa.Table.from_pylist(
         [
             {

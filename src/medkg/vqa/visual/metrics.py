@@ -1,13 +1,13 @@
-"""Scoring answers by exact match, after trimming and lower-casing."""
+"""Scores answers by exact match, after trimming and lower-casing."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
 from medkg.results import Answer, VqaEvaluation
-from medkg.vqa.visual.data.questions import Key, Question, answer_key, polarity
+from medkg.vqa.visual.data.questions import AnswerKey, Question, answer_key, polarity
 
-_BINS = 10
+_CALIBRATION_BINS = 10
 
 
 def score(
@@ -17,28 +17,30 @@ def score(
     training: Sequence[Question] = (),
     seen_images: int = 0,
 ) -> VqaEvaluation:
-    """A question with no gold answer is not scored. `training` gives the question-only baseline."""
+    """Score the questions that have a gold answer. `training` gives the question-only baseline."""
     pairs = [(q, a) for q, a in zip(questions, answers, strict=True) if q.answers]
-    right = [question.is_answered_by(answer.items) for question, answer in pairs]
+    correct = [question.is_answered_by(answer.items) for question, answer in pairs]
     closed = [bool(polarity(q.key)) if q.closed is None else q.closed for q, _ in pairs]
-    shared = [len({*answer_key(answer.items)} & {*q.key}) for q, answer in pairs]
-    precisions = [n / max(len(a.items), 1) for n, (_, a) in zip(shared, pairs, strict=True)]
-    recalls = [n / len(q.key) for n, (q, _) in zip(shared, pairs, strict=True)]
-    misfit = [0.0] * _BINS
-    for (_, answer), hit in zip(pairs, right, strict=True):
-        misfit[min(int(answer.confidence * _BINS), _BINS - 1)] += answer.confidence - hit
+    overlaps = [len({*answer_key(answer.items)} & {*q.key}) for q, answer in pairs]
+    precisions = [n / max(len(a.items), 1) for n, (_, a) in zip(overlaps, pairs, strict=True)]
+    recalls = [n / len(q.key) for n, (q, _) in zip(overlaps, pairs, strict=True)]
+    confidence_gaps = [0.0] * _CALIBRATION_BINS
+    for (_, answer), hit in zip(pairs, correct, strict=True):
+        confidence_gaps[min(int(answer.confidence * _CALIBRATION_BINS), _CALIBRATION_BINS - 1)] += (
+            answer.confidence - hit
+        )
     return VqaEvaluation(
         model=model,
         questions=len(questions),
-        accuracy=_mean(right),
-        open=_mean([hit for hit, shut in zip(right, closed, strict=True) if not shut]),
-        closed=_mean([hit for hit, shut in zip(right, closed, strict=True) if shut]),
-        knowledge=_mean([hit for hit, (q, _) in zip(right, pairs, strict=True) if q.knowledge]),
+        accuracy=_mean(correct),
+        open=_mean([hit for hit, is_closed in zip(correct, closed, strict=True) if not is_closed]),
+        closed=_mean([hit for hit, is_closed in zip(correct, closed, strict=True) if is_closed]),
+        knowledge=_mean([hit for hit, (q, _) in zip(correct, pairs, strict=True) if q.knowledge]),
         precision=_mean(precisions),
         recall=_mean(recalls),
         f1=_mean([2 * p * r / (p + r or 1) for p, r in zip(precisions, recalls, strict=True)]),
         question_only=_question_only(training, [q for q, _ in pairs]) if training else None,
-        calibration_error=sum(map(abs, misfit)) / len(pairs) if pairs else None,
+        calibration_error=sum(map(abs, confidence_gaps)) / len(pairs) if pairs else None,
         unanswered=sum(answer.answer is None for answer in answers),
         seen_images=seen_images,
     )
@@ -49,9 +51,9 @@ def _mean(values: Sequence[float]) -> float | None:
 
 
 def _question_only(training: Sequence[Question], questions: Sequence[Question]) -> float | None:
-    """The accuracy of each wording's commonest training answer, or else the commonest of all."""
+    """Return the accuracy of giving each text its commonest training answer, with no image."""
     overall = Counter(question.key for question in training)
-    by_text: dict[str, Counter[Key]] = defaultdict(Counter)
+    by_text: dict[str, Counter[AnswerKey]] = defaultdict(Counter)
     for question in training:
         by_text[question.text.lower()][question.key] += 1
     return _mean(

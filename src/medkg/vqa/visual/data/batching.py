@@ -1,8 +1,10 @@
-"""Laying questions out in rows, each of which shares one picture."""
+"""Packs questions into rows of tokens, so that the questions of a row share one image."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -10,37 +12,46 @@ from torch import Tensor
 from medkg.embeddings.devices import fast_dtype
 from medkg.vqa.text_encoder import MAX_TOKENS
 
-_ROW_QUESTIONS = 8
+_MAX_QUESTIONS_PER_ROW = 8
 _LENGTH_MULTIPLE = 16  # oneDNN compiles a kernel for every new shape
 
-Row = list[int]
+T = TypeVar("T")
+Row = list[int]  # the indices of questions on one image
 
 
 @dataclass(frozen=True)
-class Packed:
-    """Q questions in I rows of L tokens."""
+class PackedQuestions:
+    """A batch of Q questions, packed into R rows of L tokens."""
 
-    tokens: Tensor  # [I, L, width]
-    owners: Tensor  # [I, L]: the slot of each token's question, from 1; padding has 0
-    places: Tensor  # [I, L]
-    types: Tensor  # [I, L]: 1 for a retrieved fact's
-    rows: Tensor  # [Q]
-    slots: Tensor  # [Q]
+    tokens: Tensor  # [R, L, width]: the text encoder's vectors
+    segment_ids: Tensor  # [R, L]: which question of the row a token is in, from 1; padding has 0
+    position_ids: Tensor  # [R, L]: the index of each token's position embedding
+    type_ids: Tensor  # [R, L]: 0 for a question's token, and 1 for a retrieved fact's
+    rows: Tensor  # [Q]: the row of each question
+    segments: Tensor  # [Q]: the segment id of each question
 
 
-def rows_of(order: Iterable[int], pictures: Sequence[int], joint: bool) -> list[Row]:
-    by_picture: dict[int, Row] = defaultdict(list)
+def unique_with_inverse(items: Sequence[T]) -> tuple[list[T], list[int]]:
+    """Return the distinct items in order of appearance, and each item's index among them."""
+    indices: dict[T, int] = {}
+    inverse = [indices.setdefault(item, len(indices)) for item in items]
+    return list(indices), inverse
+
+
+def group_into_rows(order: Iterable[int], image_indices: Sequence[int], joint: bool) -> list[Row]:
+    """Group the questions by image. With `joint`, each question has a row to itself."""
+    by_image: dict[int, Row] = defaultdict(list)
     for question in order:
-        by_picture[pictures[question]].append(question)
+        by_image[image_indices[question]].append(question)
     rows = []
-    for questions in by_picture.values():
-        count = len(questions) if joint else -(-len(questions) // _ROW_QUESTIONS)
+    for questions in by_image.values():
+        count = len(questions) if joint else math.ceil(len(questions) / _MAX_QUESTIONS_PER_ROW)
         rows += [questions[start::count] for start in range(count)]
     return rows
 
 
-def batches_of(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
-    """Of at least `size` questions, but for the last."""
+def batch_rows(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
+    """Yield batches of rows. Each but the last has at least `size` questions."""
     batch: list[Row] = []
     for row in rows:
         batch.append(row)
@@ -51,21 +62,24 @@ def batches_of(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
         yield batch
 
 
-def pack(rows: Sequence[Row], texts: Sequence[Sequence[Tensor]], device: torch.device) -> Packed:
-    """`texts` has, for each question, its token vectors and perhaps those of a fact."""
-    labels = [
+def pack(
+    rows: Sequence[Row], texts: Sequence[Sequence[Tensor]], device: torch.device
+) -> PackedQuestions:
+    """Pack a batch. `texts` holds each question's token vectors, and then any retrieved fact's."""
+    ids = [
         [
-            (slot, kind * MAX_TOKENS + place, kind)
-            for slot, question in enumerate(row, 1)
-            for kind, part in enumerate(texts[question])
-            for place in range(len(part))
+            (segment, type_id * MAX_TOKENS + position, type_id)
+            for segment, question in enumerate(row, 1)
+            for type_id, part in enumerate(texts[question])
+            for position in range(len(part))
         ]
         for row in rows
     ]
-    length = -(-max(map(len, labels)) // _LENGTH_MULTIPLE) * _LENGTH_MULTIPLE
-    padded = torch.tensor([row + [(0, 0, 0)] * (length - len(row)) for row in labels])
+    length = math.ceil(max(map(len, ids)) / _LENGTH_MULTIPLE) * _LENGTH_MULTIPLE
+    padded = torch.tensor([row + [(0, 0, 0)] * (length - len(row)) for row in ids])
     vectors = torch.cat([part for row in rows for question in row for part in texts[question]])
     tokens = torch.zeros(len(rows), length, vectors.shape[1], dtype=fast_dtype(device))
     tokens[padded[..., 0] > 0] = vectors.to(tokens.dtype)
-    where = torch.tensor([(i, slot + 1) for i, row in enumerate(rows) for slot in range(len(row))])
-    return Packed(*(x.to(device) for x in (tokens, *padded.unbind(-1), *where.unbind(-1))))
+    locations = torch.tensor([(i, j + 1) for i, row in enumerate(rows) for j in range(len(row))])
+    tensors = (tokens, *padded.unbind(-1), *locations.unbind(-1))
+    return PackedQuestions(*(tensor.to(device) for tensor in tensors))

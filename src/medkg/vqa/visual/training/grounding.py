@@ -1,4 +1,4 @@
-"""Which entities a picture can show, and which of their facts each training question rests on."""
+"""Links a dataset to the graph: which entities its images show, and which facts answer it."""
 
 import re
 from collections import defaultdict
@@ -7,113 +7,139 @@ from dataclasses import dataclass
 
 import torch
 
+from medkg.errors import InputError
 from medkg.graph_schema.identifiers import entity_id
 from medkg.graph_schema.kinds import Kind
 from medkg.io.text import name_key
 from medkg.results import Fact
 from medkg.vqa.retrieval.mkgm import Example
-from medkg.vqa.text_encoder import Words, phrases
-from medkg.vqa.visual.data.questions import Key, Question, answer_key
+from medkg.vqa.text_encoder import CachedTextEncoder, split_items
+from medkg.vqa.visual.data.dataset import EncodedDataset
+from medkg.vqa.visual.data.questions import AnswerKey, Question, answer_key
+from medkg.vqa.visual.decoding import fact_answers
 
-_SAME, _ALIKE = 0.85, 0.6  # the cosines from which two names mean one thing, and may do
-_NEARLY_AS_ALIKE = 0.08
-_ANSWER_BONUS = 0.35
-_MOST_HEADS = 2  # an answer that more entities have singles out none
+_MIN_LABEL_SIMILARITY = 0.85  # from this score, a finding's label and an entity are one thing
+_ANSWER_BONUS = 0.35  # is added to that score if the entity's facts answer the label's questions
+_MIN_TAIL_SIMILARITY = 0.6  # from this cosine, a question's stated tail may be a fact's tail
+_TAIL_MARGIN = 0.08  # a fact may be this much less similar to a stated tail than the best fact
+_MAX_HEADS = 2  # an answer that more entities share identifies none of them
 
 
 @dataclass(frozen=True)
-class Sights:
-    """The ids of what can be seen, and for each finding's label its place among them, or -1."""
+class Grounding:
+    """The links from a dataset's training split to the graph."""
 
-    ids: list[str]
-    of_label: list[int]
-
-
-def fact_answers(facts: Sequence[Fact], several: bool) -> list[tuple[str, ...]]:
-    """What each fact answers: its tail, or with `several` every tail of its head and relation."""
-    if not several:
-        return [(fact.tail,) for fact in facts]
-    tails = defaultdict(list)
-    for fact in facts:
-        tails[fact.head_id, fact.relation].append(fact.tail)
-    return [tuple(tails[fact.head_id, fact.relation]) for fact in facts]
+    visual_entities: list[str]  # the sorted ids of the entities that an image can show
+    label_to_entity: dict[int, int]  # maps a finding label's index to its visual entity's index
+    supporting_facts: list[list[Fact]]  # the facts that each training question depends on
 
 
-def named_items(question: Question) -> list[str]:
-    return [item for answer in question.key for item in phrases(answer)]
+class _FactsByAnswer:
+    """An index of facts by the answer that their tail gives."""
 
-
-class Answered:
-    """Finds the facts whose tail is a question's answer."""
-
-    def __init__(self, facts: Sequence[Fact], several: bool) -> None:
-        self._facts: dict[Key, list[Fact]] = defaultdict(list)
-        for fact, answers in zip(facts, fact_answers(facts, several), strict=True):
+    def __init__(self, facts: Sequence[Fact], multi_answer: bool) -> None:
+        self._facts: dict[AnswerKey, list[Fact]] = defaultdict(list)
+        for fact, answers in zip(facts, fact_answers(facts, multi_answer), strict=True):
             self._facts[answer_key(answers)].append(fact)
 
-    def by(self, question: Question) -> list[Fact]:
-        found = self._facts.get(question.key, [])
-        if question.knowledge is None:  # "Lung" may be read off the picture; a literal value is not
-            return [fact for fact in found if fact.tail_id.startswith(entity_id(Kind.VALUE, ""))]
-        return found if question.knowledge and not question.given_tail else []
+    def answering(self, question: Question) -> list[Fact]:
+        facts = self._facts.get(question.key, [])
+        if question.knowledge is None:
+            # An entity such as "Lung" may be read from the image, but a literal value cannot be.
+            return [fact for fact in facts if fact.tail_id.startswith(entity_id(Kind.VALUE, ""))]
+        return facts if question.knowledge and not question.stated_tail else []
 
 
-def choose_sights(
-    facts: Sequence[Fact],
-    questions: Sequence[Question],
-    labelled: dict[str, list[Question]],
-    answered: Answered,
-    words: Words,
-) -> Sights:
-    """The entity that each label means, and those that training answers name or single out.
+def ground_dataset(dataset: EncodedDataset, facts: Sequence[Fact]) -> Grounding:
+    """Choose the visual entities, and find each training question's facts among theirs.
 
-    `labelled` has the questions on each label's pictures. Their answers tell that "Mass" means
-    the pulmonary mass, not the breast mass.
+    An entity is visual if a finding's label matches it, if a training answer names it, or if a
+    training answer is the tail of its facts and of few others.
     """
+    if not facts:
+        raise InputError(
+            "the retrieval space holds no facts in this language: use --retrieval none"
+        )
+    questions, by_answer = dataset.training.questions, _FactsByAnswer(facts, dataset.multi_answer)
     names = {fact.head_id: fact.head for fact in facts}
-    heads, meant = list(names), []
-    known = words.meanings(list(names.values()))
-    for label, asked in labelled.items():
-        sideless = re.sub("^(left|right) ", "", label.lower())
-        likeness = known @ words.meanings([sideless])[0]
-        backed = {fact.head_id for question in asked for fact in answered.by(question)}
-        likeness += _ANSWER_BONUS * torch.tensor([key in backed for key in heads])
-        likeness += torch.tensor([name_key(sideless) == name_key(n) for n in names.values()])
-        meant.append(heads[int(likeness.argmax())] if likeness.max() >= _SAME else None)
-    items = {item for question in questions for item in named_items(question)}
-    ids = {*filter(None, meant), *(key for key, name in names.items() if name.lower() in items)}
-    singled_out = [{fact.head_id for fact in answered.by(question)} for question in questions]
-    ids = ids.union(*(few for few in singled_out if len(few) <= _MOST_HEADS and not few & ids))
-    order = sorted(ids)
-    return Sights(order, [order.index(key) if key else -1 for key in meant])
+    labelled = _match_labels(dataset, names, by_answer)
+    items = {item for question in questions for item in answer_items(question)}
+    ids = {*labelled.values(), *(key for key, name in names.items() if name.lower() in items)}
+    head_sets = [{fact.head_id for fact in by_answer.answering(q)} for q in questions]
+    ids = ids.union(*(heads for heads in head_sets if len(heads) <= _MAX_HEADS and not heads & ids))
+    visual_entities, visual_facts = sorted(ids), [fact for fact in facts if fact.head_id in ids]
+    return Grounding(
+        visual_entities,
+        {label: visual_entities.index(key) for label, key in labelled.items()},
+        _supporting_facts(questions, visual_facts, by_answer, dataset.text_encoder),
+    )
 
 
-def supporting_facts(
-    questions: Sequence[Question], facts: Sequence[Fact], answered: Answered, words: Words
-) -> list[list[Fact]]:
-    """Those of `facts` whose tail is the answer, or is what the question gives."""
-    usable, given = set(facts), {}
-    items = [(fact, phrase) for fact in facts for phrase in phrases(fact.tail)]
-    if items and (tails := sorted({q.given_tail for q in questions if q.given_tail})):
-        likeness = words.meanings(tails) @ words.meanings([phrase for _, phrase in items]).T
-        least = (likeness.amax(1, keepdim=True) - _NEARLY_AS_ALIKE).clamp_min(_ALIKE)
-        for tail, near in zip(tails, likeness >= least, strict=True):
-            given[tail] = list(dict.fromkeys(items[i][0] for i in near.nonzero()[:, 0].tolist()))
-    return [
-        given.get(question.given_tail or "", [f for f in answered.by(question) if f in usable])
-        for question in questions
-    ]
+def answer_items(question: Question) -> list[str]:
+    """Return the lower-cased items of a question's answer, with any list split up."""
+    return [item for answer in question.key for item in split_items(answer)]
 
 
 def question_examples(
-    questions: Sequence[Question], support: Sequence[Sequence[Fact]]
+    questions: Sequence[Question], supporting_facts: Sequence[Sequence[Fact]]
 ) -> list[Example]:
+    """Return a training example for MKGM from each question that has supporting facts."""
     return [
         Example(
             question.text,
-            frozenset(fact.tail_id if question.given_tail else fact.head_id for fact in facts),
+            frozenset(fact.tail_id if question.stated_tail else fact.head_id for fact in facts),
             frozenset(fact.relation for fact in facts),
         )
-        for question, facts in zip(questions, support, strict=True)
+        for question, facts in zip(questions, supporting_facts, strict=True)
         if facts
+    ]
+
+
+def _match_labels(
+    dataset: EncodedDataset, names: dict[str, str], by_answer: _FactsByAnswer
+) -> dict[int, str]:
+    """Return the entity id of each finding label that has one, by the label's index.
+
+    The answers on a label's images show that "Mass" is the pulmonary mass, not the breast mass.
+    """
+    training, findings, encoder = dataset.training, dataset.findings, dataset.text_encoder
+    ids, name_vectors = list(names), encoder.sentence_vectors(list(names.values()))
+    matches = {}
+    for index, label in enumerate(findings.labels):
+        present = findings.presence[:, index].tolist()
+        answering_heads = {
+            fact.head_id
+            for question, image in zip(training.questions, training.image_indices, strict=True)
+            if present[image]
+            for fact in by_answer.answering(question)
+        }
+        without_side = re.sub("^(left|right) ", "", label.lower())
+        scores = name_vectors @ encoder.sentence_vectors([without_side])[0]
+        scores += _ANSWER_BONUS * torch.tensor([key in answering_heads for key in ids])
+        scores += torch.tensor([name_key(without_side) == name_key(n) for n in names.values()])
+        if scores.max() >= _MIN_LABEL_SIMILARITY:
+            matches[index] = ids[int(scores.argmax())]
+    return matches
+
+
+def _supporting_facts(
+    questions: Sequence[Question],
+    facts: Sequence[Fact],
+    by_answer: _FactsByAnswer,
+    encoder: CachedTextEncoder,
+) -> list[list[Fact]]:
+    """Return for each question the facts whose tail it states, or whose tail is its answer."""
+    usable, by_stated_tail = set(facts), {}
+    items = [(fact, item) for fact in facts for item in split_items(fact.tail)]
+    if items and (tails := sorted({q.stated_tail for q in questions if q.stated_tail})):
+        tail_vectors = encoder.sentence_vectors(tails)
+        similarity = tail_vectors @ encoder.sentence_vectors([item for _, item in items]).T
+        thresholds = similarity.amax(1, keepdim=True) - _TAIL_MARGIN
+        is_similar = similarity >= thresholds.clamp_min(_MIN_TAIL_SIMILARITY)
+        for tail, row in zip(tails, is_similar, strict=True):
+            similar_facts = (items[i][0] for i in row.nonzero()[:, 0].tolist())
+            by_stated_tail[tail] = list(dict.fromkeys(similar_facts))
+    return [
+        by_stated_tail.get(q.stated_tail or "", [f for f in by_answer.answering(q) if f in usable])
+        for q in questions
     ]

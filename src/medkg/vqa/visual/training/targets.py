@@ -8,72 +8,79 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
 from torch.nn.functional import cross_entropy
 
-from medkg.results import Fact
 from medkg.vqa.retrieval.retriever import Evidence
 from medkg.vqa.visual.data.questions import Question, polarity
 from medkg.vqa.visual.decoding import EPSILON, max_by_head
-from medkg.vqa.visual.network.mkgvilt import EXISTS, HEADS, LISTED, TAIL, Output
-from medkg.vqa.visual.training.grounding import named_items
+from medkg.vqa.visual.network.mkgvilt import AnswerSource, Logits
+from medkg.vqa.visual.training.grounding import Grounding, answer_items
 
 
 @dataclass(frozen=True)
 class Targets:
-    mode: Tensor  # [Q]
-    yes: Tensor  # [Q]
-    support: Tensor  # [Q, F]
-    named: Tensor  # [Q, sights]: those that the answer names, if it names nothing else
+    """The targets of Q training questions, over the F facts of the visual entities."""
+
+    source: Tensor  # [Q]: the AnswerSource that gives the answer
+    is_yes: Tensor  # [Q]: whether the answer is a yes
+    support: Tensor  # [Q, F]: whether the question depends on the fact
+    named: Tensor  # [Q, visual entities]: 1 for those in the answer, if it names nothing else
 
     @classmethod
-    def of(
-        cls,
-        questions: Sequence[Question],
-        support: Sequence[Sequence[Fact]],
-        evidence: Evidence,
-        sights: int,
+    def from_grounding(
+        cls, questions: Sequence[Question], grounding: Grounding, evidence: Evidence
     ) -> "Targets":
+        """Derive the targets from each question's answer and supporting facts."""
         facts, heads = evidence.facts, evidence.heads.tolist()
         columns = {fact: column for column, fact in enumerate(facts)}
-        places = {fact.head.lower(): place for fact, place in zip(facts, heads, strict=True)}
-        supports = torch.zeros(len(questions), len(facts), dtype=torch.bool)
-        named, modes = torch.zeros(len(questions), sights), []
-        for row, (question, own) in enumerate(zip(questions, support, strict=True)):
-            supports[row, [columns[fact] for fact in own if fact in columns]] = True
-            items = set(named_items(question))
-            if items <= places.keys():
-                named[row, [places[item] for item in items]] = 1
-            if not supports[row].any():
-                modes.append(LISTED)
-            elif not question.given_tail:
-                modes.append(TAIL)
+        head_by_name = {fact.head.lower(): head for fact, head in zip(facts, heads, strict=True)}
+        support = torch.zeros(len(questions), len(facts), dtype=torch.bool)
+        named, sources = torch.zeros(len(questions), len(grounding.visual_entities)), []
+        pairs = zip(questions, grounding.supporting_facts, strict=True)
+        for row, (question, supporting) in enumerate(pairs):
+            support[row, [columns[fact] for fact in supporting if fact in columns]] = True
+            items = set(answer_items(question))
+            if items <= head_by_name.keys():
+                named[row, [head_by_name[item] for item in items]] = 1
+            if not support[row].any():
+                sources.append(AnswerSource.CLASSIFIER)
+            elif not question.stated_tail:
+                sources.append(AnswerSource.TAIL)
             elif polarity(question.key):
-                modes.append(EXISTS)
+                sources.append(AnswerSource.EXISTS)
+            elif items <= {fact.head.lower() for fact in supporting}:
+                sources.append(AnswerSource.HEADS)
             else:
-                modes.append(HEADS if items <= {fact.head.lower() for fact in own} else LISTED)
-        yes = torch.tensor([polarity(question.key) > 0 for question in questions])
-        return cls(torch.tensor(modes), yes, supports, named)
+                sources.append(AnswerSource.CLASSIFIER)
+        is_yes = torch.tensor([polarity(question.key) > 0 for question in questions])
+        return cls(torch.tensor(sources), is_yes, support, named)
 
 
 def graph_loss(
-    output: Output, given: Tensor, asked: Tensor, heads: Tensor, targets: Targets
+    logits: Logits,
+    match_logits: Tensor,
+    tail_probabilities: Tensor,
+    heads: Tensor,
+    targets: Targets,
 ) -> Tensor:
-    """Summed over the questions. `given` and `asked` are [Q, F]."""
-    mode, support, named = targets.mode, targets.support.float(), targets.named
-    meant = output.meant.softmax(1)
-    held = output.seen.sigmoid() * max_by_head(support, heads, meant.shape[1])
-    none = (1 - held).prod(1)
-    chances = {
-        TAIL: (meant[:, heads] * (asked + 0.01) * support).sum(1),
-        HEADS: torch.where(named > 0, held, 1 - held).prod(1),
-        EXISTS: torch.where(targets.yes, 1 - none, none),
-        # "Which organ is on the left?" teaches where to point, too.
-        LISTED: torch.where(named.sum(1) == 1, (meant * named).sum(1), 1),
+    """Return the loss of choosing each answer's source and its entities, summed over questions.
+
+    `match_logits` and `tail_probabilities` are [Q, F], and `heads` is that of `Evidence`.
+    """
+    sources, support, named = targets.source, targets.support.float(), targets.named
+    subject = logits.subject.softmax(1)
+    qualifies = logits.visible.sigmoid() * max_by_head(support, heads, subject.shape[1])
+    none_qualifies = (1 - qualifies).prod(1)
+    likelihoods = {
+        AnswerSource.TAIL: (subject[:, heads] * (tail_probabilities + 0.01) * support).sum(1),
+        AnswerSource.HEADS: torch.where(named > 0, qualifies, 1 - qualifies).prod(1),
+        AnswerSource.EXISTS: torch.where(targets.is_yes, 1 - none_qualifies, none_qualifies),
+        # "Which organ is on the left?" also teaches which entity a question refers to.
+        AnswerSource.CLASSIFIER: torch.where(named.sum(1) == 1, (subject * named).sum(1), 1),
     }
-    loss = cross_entropy(output.mode, mode, reduction="sum")
-    for number, chance in chances.items():
-        loss = loss - (chance + EPSILON).log()[mode == number].sum() * (
-            1 if number == LISTED else 2
-        )
-    seen = binary_loss(output.seen, torch.ones_like(named), reduction="none") * named
-    backward = mode >= HEADS
-    matching = binary_loss(given[backward], support[backward], reduction="sum")
-    return loss + 0.3 * seen.sum() + 0.3 * matching
+    loss = cross_entropy(logits.source, sources, reduction="sum")
+    for source, likelihood in likelihoods.items():
+        weight = 1 if source == AnswerSource.CLASSIFIER else 2
+        loss = loss - (likelihood + EPSILON).log()[sources == source].sum() * weight
+    visible_loss = binary_loss(logits.visible, torch.ones_like(named), reduction="none") * named
+    states_tail = sources >= AnswerSource.HEADS
+    match_loss = binary_loss(match_logits[states_tail], support[states_tail], reduction="sum")
+    return loss + 0.3 * visible_loss.sum() + 0.3 * match_loss

@@ -1,22 +1,31 @@
-# The first Python at hand that DGL has wheels for.
-PYTHON ?= $(shell for p in python3 python3.12 python3.11; do \
-	$$p -c 'import sys; sys.exit(sys.version_info[:2] not in ((3, 11), (3, 12)))' 2>/dev/null \
-	&& echo $$p && break; done)
+# DGL has wheels for these versions. uv finds one, or downloads it.
+PYTHON ?= >=3.11,<3.13
+# `make demo TORCH=cpu` installs the build of torch that has no CUDA libraries.
+TORCH ?=
 BIN := .venv/bin
-UV := $(BIN)/uv
+UV := .uv/bin/uv
 UV_VERSION := 0.14.0
+PLATFORM := $(shell uname -sm)
+INSTALL := $(UV) pip install --python $(BIN)/python --compile-bytecode \
+	--constraints requirements.lock $(if $(TORCH),--torch-backend $(TORCH))
 
-.PHONY: setup demo test lint lock
+ifeq ($(filter Linux-x86_64 Linux-aarch64 Darwin-arm64,$(subst $() ,-,$(PLATFORM))),)
+$(error medkg installs on Linux (x86-64 or ARM64) and on Apple Silicon Macs, not on $(or $(PLATFORM),Windows))
+endif
+
+.PHONY: setup setup-dev demo test lint lock
 
 setup: .venv/ready
+
+setup-dev: .venv/ready-dev
 
 demo: setup
 	$(BIN)/medkg demo
 
-test: setup
+test: setup-dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
-lint: setup
+lint: setup-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -27,12 +36,21 @@ lock: $(UV)
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
 $(UV):
-	$(if $(PYTHON),,$(error medkg needs Python 3.11 or 3.12: install one, or run make PYTHON=/path/to/python))
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet uv==$(UV_VERSION)
+	python3 -m venv .uv
+	.uv/bin/python -m pip install --quiet uv==$(UV_VERSION)
 
-.venv/ready: $(UV) requirements.lock pyproject.toml
-	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode --requirement requirements.lock
-	$(UV) pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation --editable .
+# uv searches the PATH, on which pyenv puts only the selected version.
+.venv/pyvenv.cfg: | $(UV)
+	PATH="$$PATH$$(printf ':%s' "$${PYENV_ROOT:-$$HOME/.pyenv}"/versions/*/bin)" \
+		$(UV) venv --python '$(PYTHON)' .venv
+
+.venv/ready: requirements.lock pyproject.toml | $(UV) .venv/pyvenv.cfg
+	@echo "Installing medkg into .venv. On Linux it takes about 7 GB, most of it CUDA for torch;"
+	@echo "on a machine with no NVIDIA GPU, TORCH=cpu leaves CUDA out."
+	$(INSTALL) --editable .
 	$(BIN)/python -m compileall -q src
+	touch $@
+
+.venv/ready-dev: .venv/ready
+	$(INSTALL) --editable '.[dev,py2neo]'
 	touch $@

@@ -2,25 +2,43 @@
 name: medkg
 
 x-medkg: &medkg
-  build: .
+  build:
+    context: .
+    args:
+      USER_ID: ${MEDKG_UID:-1000}
   init: true
   environment:
     NEO4J_URI: bolt://neo4j:7687
     NEO4J_PASSWORD: ${NEO4J_PASSWORD:?set NEO4J_PASSWORD to at least 8 characters}
+    TZ: ${TZ:-UTC}
   volumes:
     - home:/home/medkg/state
     - downloads:/home/medkg/.cache
     - ${MEDKG_DATA:-.}:/data:ro
+    - ${MEDKG_OUTPUT:-.}:/output
   depends_on:
     neo4j:
       condition: service_healthy
 
 services:
-  neo4j:
-    image: neo4j:5.26.30-community
-    restart: unless-stopped
+  # The image's NEO4J_AUTH cannot hold a password with "/", so neo4j-admin sets it instead.
+  # This has no effect once the database has started for the first time.
+  set-password:
+    image: &neo4j-image neo4j:5.26.30-community
+    user: neo4j
+    entrypoint: [sh, -c, 'exec neo4j-admin dbms set-initial-password -- "$$PASSWORD"']
     environment:
-      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?set NEO4J_PASSWORD to at least 8 characters}
+      PASSWORD: ${NEO4J_PASSWORD:?set NEO4J_PASSWORD to at least 8 characters}
+    volumes:
+      - graph:/data
+
+  neo4j:
+    image: *neo4j-image
+    restart: unless-stopped
+    depends_on:
+      set-password:
+        condition: service_completed_successfully
+    environment:
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
       NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
@@ -43,6 +61,15 @@ services:
   medkg:
     <<: *medkg
     profiles: [cli]
+
+  dashboard:
+    <<: *medkg
+    profiles: [dashboard]
+    restart: unless-stopped
+    # Docker forwards to the container's own address. The host still listens on loopback only.
+    command: [dashboard, --address, 0.0.0.0]
+    ports:
+      - 127.0.0.1:8501:8501
 
   refresh:
     <<: *medkg

@@ -238,7 +238,7 @@ class VqaTraining:
         questions: The number of training questions.
         images: The number of training images.
         steps: The number of optimizer steps.
-        validation: The model's scores on the validation questions.
+        validation: The model's scores on the validation questions, measured before calibration.
         seconds: The time that each stage took.
         previous_model: The name under which the replaced model is kept, or None if no model had
             this name before.

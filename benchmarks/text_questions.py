@@ -69,6 +69,7 @@ def train_without_held_out(kg) -> None:
 
 def main(split: str) -> None:
     half, rng, results, seconds, names = int(split == "test"), random.Random(split), [], [], []
+    wrong = []
     with hmdb25k_graph() as kg:
         if "retriever" not in kg.vqa.models():
             train_without_held_out(kg)
@@ -86,6 +87,7 @@ def main(split: str) -> None:
                     named = first.head if outgoing else first.tail
                     right.append((first.relation, named.lower()) == (relation, row.name.lower()))
                     results.append((right[-1], answer.confidence))
+                    wrong.append(bool(answer.facts) and not right[-1])
                     names.append(row.name)
                     if split == "validate" and not right[-1] and right.count(False) < 3:
                         print("   ", template.format(row.name), "->", answer.reason or first)
@@ -94,6 +96,7 @@ def main(split: str) -> None:
             statistics.mean(r for r, _ in results),
             at_least=0.9,
         )
+        report("  Answered with a wrong fact first", statistics.mean(wrong))
         report("  Mean confidence", statistics.mean(confidence for _, confidence in results))
         unanswerable = [
             f.format(name) for f in OFF_TOPIC.split("|") for name in rng.sample(names, 10)

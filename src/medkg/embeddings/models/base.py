@@ -41,12 +41,12 @@ class Model(nn.Module):
 
     @property
     def fused(self) -> bool:
-        """Whether `compare` uses the fused distance kernel, which is far slower than a product."""
+        """Tell whether `compare` uses the distance kernel, which is far slower than a product."""
         return False
 
     @property
     def predicts_relations(self) -> bool:
-        """Whether training adds a relation prediction loss, through `relation_query`."""
+        """Tell whether training adds a relation prediction loss, through `relation_query`."""
         return False
 
     def initial_relations(self, count: int) -> Tensor:

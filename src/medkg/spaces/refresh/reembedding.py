@@ -91,7 +91,7 @@ def reembed(
 
 @dataclass(frozen=True)
 class _Job:
-    """The two ways to get from the served run to one that fits the snapshot."""
+    """A job brings the served run up to date, by updating it or by retraining it."""
 
     run: Run
     snapshot: GraphSnapshot

@@ -43,7 +43,7 @@ ORDER BY r.started DESC
 
 @dataclass
 class HistoryEntry:
-    """What one job did to a space. The fields are properties of its `(:MedkgRun)` node."""
+    """An entry records one job on a space, as the properties of a `(:MedkgRun)` node."""
 
     outcome: str = "interrupted"
     run: str | None = None  # the run that it published

@@ -16,7 +16,7 @@ _RUN_ID = re.compile(r"\d{8}_\d{6}_[0-9a-f]{8}")
 
 @dataclass(frozen=True)
 class RunPointer:
-    """What a space's node says about the run that it serves. A rollback restores all of it."""
+    """These properties of a space's node describe its served run. A rollback restores them all."""
 
     run: str
     checksum: str  # of the run's manifest

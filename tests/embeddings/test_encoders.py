@@ -90,7 +90,7 @@ def test_morgan_counts_keep_stereoisomers_apart_and_near():
 
 ENCODE = """
 import pathlib, sys, torch, medkg
-from medkg.embeddings.encoders import encoder_for
+from medkg.embeddings.encoders.factory import encoder_for
 for modality, content in (("text", "A sugar."), ("image", sys.argv[1])):
     encoder = encoder_for(modality, medkg.Recipe(), torch.device("cpu"), pathlib.Path)
     print(encoder.encode([content])[0].shape)

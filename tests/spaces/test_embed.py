@@ -182,8 +182,8 @@ def test_the_gate_depends_on_ids_alone_and_is_capped(monkeypatch):
     graph = random_graph(0, size=300, count=30_000)
     whole = gate(graph)
     assert 200 < len(whole) < 350
-    assert gate(graph.among(np.arange(300)[::-1].copy())) == whole
-    assert gate(graph.among(np.arange(200))) < whole
+    assert gate(graph.induced(np.arange(300)[::-1].copy())) == whole
+    assert gate(graph.induced(np.arange(200))) < whole
     monkeypatch.setattr(subgraph, "GATE_FACTS", 50)
     assert 45 < len(gate(graph)) <= 50
     assert gate(graph) < whole

@@ -13,7 +13,7 @@ from medkg.database import links
 from medkg.spaces.query import search
 from medkg.spaces.selection import Selection
 from medkg.spaces.store import publish
-from medkg.spaces.store.registry import Space, generation_name
+from medkg.spaces.store.registry import RunPointer, Space, generation_name
 from tests.helpers import facts, medkg_process, table, wipe, write
 
 SUGARS = {
@@ -72,7 +72,8 @@ def nearest_to_the_first(kg, vectors, kinds, links_each):
     query = f"CREATE VECTOR INDEX {name} FOR (n:Entity) ON n.{name} OPTIONS $options"
     write(kg, query, options={"indexConfig": config})
     kg._database.await_index(name)
-    space = Space("made", run, "", Selection(), {"index": name})
+    served = RunPointer(run, "", "rotate", len(vectors), 0, name, vectors.shape[1])
+    space = Space("made", Selection(), served, previous=None, generation=1)
     found = search.nearest(
         kg._database, space, kg.find("0"), top=10, kind=None, compounds=Selection()
     )

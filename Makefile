@@ -7,7 +7,8 @@ UV := .uv/bin/uv
 UV_VERSION := 0.14.0
 PLATFORM := $(shell uname -sm)
 INSTALL := $(UV) pip install --python $(BIN)/python --compile-bytecode \
-	--constraints requirements.lock $(if $(TORCH),--torch-backend $(TORCH))
+	--constraints requirements.lock --build-constraints requirements.lock \
+	$(if $(TORCH),--torch-backend $(TORCH))
 
 ifeq ($(filter Linux-x86_64 Linux-aarch64 Darwin-arm64,$(subst $() ,-,$(PLATFORM))),)
 $(error medkg installs on Linux (x86-64 or ARM64) and on Apple Silicon Macs, not on $(or $(PLATFORM),Windows))

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from medkg.cli.option_groups import with_options
-from medkg.cli.options import Device, Encoder, Seed, Space, TimeLimit
+from medkg.cli.options import Device, Seed, Space, TimeLimit
 from medkg.cli.output import AsJson, graph, print_frame, print_json, print_table, say
 from medkg.embeddings.recipe import MODELS, RECIPES, Recipe
 from medkg.options import preset
@@ -50,9 +50,16 @@ def recipe_options(
     recipe: RecipeName = "default",
     dimension: Dimension = None,
     epochs: Epochs = None,
-    smiles_encoder: Encoder = None,
-    text_encoder: Encoder = None,
-    image_encoder: Encoder = None,
+    smiles_encoder: Annotated[
+        str | None,
+        Option(help="The SMILES encoder: morgan, or a Hugging Face model's name or folder."),
+    ] = None,
+    text_encoder: Annotated[
+        str | None, Option(help="The text encoder: a Hugging Face model's name or folder.")
+    ] = None,
+    image_encoder: Annotated[
+        str | None, Option(help="The image encoder: a Hugging Face model's name or folder.")
+    ] = None,
 ) -> Recipe:
     """Return the named preset, with the settings that were given in place of its own."""
     return preset(

@@ -7,9 +7,6 @@ from typer import Argument, Option
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The dataset's folder.")]
 File = Annotated[Path, Argument(metavar="FILE", help="The path of the file.")]
-Encoder = Annotated[
-    str | None, Option(help="The name or folder of the Hugging Face model to encode with.")
-]
 Seed = Annotated[int, Option(help="The random seed. The same seed and data give the same result.")]
 TimeLimit = Annotated[
     float | None, Option(metavar="SECONDS", help="The longest time to train for.")

@@ -12,7 +12,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 import medkg
 from medkg.dashboard.markup import draw
-from medkg.io.tables import as_text
+from medkg.io.tables import escape_formula
 
 
 @st.cache_resource(show_spinner=False)
@@ -88,8 +88,8 @@ def table(frame: pd.DataFrame, name: str) -> None:
         )
 
     def as_csv() -> str:
-        safe = shown.map(lambda cell: as_text(cell) if isinstance(cell, str) else cell)
-        return safe.rename(columns=as_text).to_csv(index=False)
+        safe = shown.map(lambda cell: escape_formula(cell) if isinstance(cell, str) else cell)
+        return safe.rename(columns=escape_formula).to_csv(index=False)
 
     shown = frame.map(flatten) if len(frame) else frame
     mixed = [column for column in shown if shown[column].dropna().map(type).nunique() > 1]

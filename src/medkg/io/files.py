@@ -10,7 +10,7 @@ _OTHER_USERS = stat.S_IRWXG | stat.S_IRWXO
 
 
 @contextmanager
-def replacing(path: Path, private: bool = False) -> Iterator[Path]:
+def atomic_write(path: Path, private: bool = False) -> Iterator[Path]:
     """Yield a temporary path to write to, and rename it to `path` if the block succeeds.
 
     Only its owner can read a `private` file.

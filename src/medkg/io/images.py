@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from medkg.errors import InputError
-from medkg.io.files import replacing
+from medkg.io.files import atomic_write
 
 # A DICOM file with no preamble starts with the marker, or with a tag of group 2 or 8.
 _DICOM_WITHOUT_PREAMBLE = (b"DICM", b"\x02\x00", b"\x08\x00", b"\x00\x08")
@@ -75,5 +75,5 @@ class ImageStore:
         target = self.path(digest)
         if not target.exists():
             self.folder.mkdir(parents=True, exist_ok=True)
-            with replacing(target) as unfinished:
+            with atomic_write(target) as unfinished:
                 shutil.copyfile(original, unfinished)

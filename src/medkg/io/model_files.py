@@ -16,7 +16,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from medkg.errors import InputError, NotFoundError
-from medkg.io.files import replacing
+from medkg.io.files import atomic_write
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -50,7 +50,7 @@ class ModelFile:
         """Write the model atomically, in a file that only its owner can read."""
         text = json.dumps({"format_version": self.version, **description})
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(self.path, private=True) as unfinished:
+        with atomic_write(self.path, private=True) as unfinished:
             unfinished.write_bytes(save(arrays, {"medkg": text}))
 
     def keep_copy(self) -> str | None:
@@ -59,7 +59,7 @@ class ModelFile:
             return None
         copies = (replace(self, name=f"{self.name[:72]}.{number}") for number in count(1))
         copy = next(copy for copy in copies if not copy.stamp)
-        with replacing(copy.path, private=True) as unfinished:
+        with atomic_write(copy.path, private=True) as unfinished:
             shutil.copyfile(self.path, unfinished)
         return copy.name
 

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from medkg.errors import InputError
-from medkg.io.files import replacing
+from medkg.io.files import atomic_write
 from medkg.io.text_files import MAX_LINE_CHARACTERS, TextFile
 
 LIST_SEPARATOR = "|"
@@ -258,13 +258,13 @@ def check_table_path(path: Path) -> None:
         raise InputError(f"{path}: the name must end in .parquet or .tsv")
 
 
-def as_text(cell: str) -> str:
+def escape_formula(cell: str) -> str:
     """Escape a cell with a leading `'` if a spreadsheet would run it as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def without_formula_guard(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Undo `as_text`, so that an exported table loads back as itself."""
+    """Undo `escape_formula`, so that an exported table loads back as itself."""
     if not pc.any(pc.starts_with(cells, "'")).as_py():
         return cells
     texts = cells.to_pylist()
@@ -278,7 +278,7 @@ def write_table(path: Path, schema: pa.Schema, batches: Iterable[pa.Table], head
     """
     check_table_path(path)
     try:
-        with replacing(path) as unfinished:
+        with atomic_write(path) as unfinished:
             if _is_parquet(path):
                 return _write_parquet(unfinished, schema, batches)
             return _write_tsv(unfinished, schema, batches, header)
@@ -318,4 +318,4 @@ def _tsv_columns(column: pa.ChunkedArray) -> list[Sequence[str]]:
     if pa.types.is_fixed_size_list(column.type):
         numbers, size = pc.list_flatten(column).cast(pa.string()).to_pylist(), column.type.list_size
         return [numbers[i::size] for i in range(size)]
-    return [list(map(as_text, column.cast(pa.string()).fill_null("").to_pylist()))]
+    return [list(map(escape_formula, column.cast(pa.string()).fill_null("").to_pylist()))]

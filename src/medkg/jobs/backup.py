@@ -15,7 +15,7 @@ from medkg.errors import InputError
 from medkg.graph_schema import SCHEMA_VERSION
 from medkg.ingest.loading import scratch_folder
 from medkg.ingest.writers.bulk_import import is_database_empty
-from medkg.io.files import make_private, replacing
+from medkg.io.files import atomic_write, make_private
 from medkg.progress import Progress
 from medkg.results import BackupReport
 from medkg.spaces.store.cleanup import clear_unused_generations, register_runs_of_restore
@@ -45,7 +45,7 @@ def back_up(database: Database, path: Path, progress: Progress) -> BackupReport:
             "schema_version": SCHEMA_VERSION,
             "medkg": version("medkg"),
         }
-        with replacing(path, private=True) as unfinished:
+        with atomic_write(path, private=True) as unfinished:
             with zipfile.ZipFile(unfinished, "w") as archive:
                 archive.writestr(_MANIFEST, json.dumps(manifest))
                 if server:

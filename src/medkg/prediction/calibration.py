@@ -26,7 +26,7 @@ def fit_calibration(
 ) -> Calibration:
     """Fit the curve to held-out scores and their true or false labels.
 
-    A `penalty` draws the fit towards no change, so that a few examples cannot mislead it.
+    A `penalty` shrinks the fit towards slope 1 and intercept 0, which steadies a small sample.
     """
     values, signs = np.asarray(scores, float), 2 * np.asarray(labels, float) - 1
 

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from medkg.embeddings.training.schedule import Schedule
 from medkg.errors import writing
-from medkg.io.files import replacing
+from medkg.io.files import atomic_write
 
 INTERVAL_SECONDS = 30.0
 _KEPT_SECONDS = 14 * 24 * 3600
@@ -19,7 +19,7 @@ _KEPT_SECONDS = 14 * 24 * 3600
 
 def save(path: Path, tensors: dict[str, Tensor], schedule: Schedule) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with writing(path, SafetensorError), replacing(path) as unfinished:
+    with writing(path, SafetensorError), atomic_write(path) as unfinished:
         save_file(tensors, unfinished, {"schedule": json.dumps(asdict(schedule))})
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from medkg.database.connection import Database
 from medkg.database.entities import KIND_OF_N
 from medkg.database.links import NAME_OF
-from medkg.io.files import replacing
+from medkg.io.files import atomic_write
 from medkg.progress import Progress
 from medkg.spaces.store.registry import Space
 
@@ -55,7 +55,7 @@ def map_of(database: Database, space: Space, progress: Progress) -> Map:
         path.parent.mkdir(parents=True, exist_ok=True)
         for old in path.parent.glob(f"{name}_*.parquet"):
             old.unlink(missing_ok=True)
-        with replacing(path) as unfinished:
+        with atomic_write(path) as unfinished:
             drawn.points.assign(vector=pd.Series(list(drawn.landmarks))).to_parquet(unfinished)
     points = pd.read_parquet(path)
     return Map(points.drop(columns="vector"), np.stack(points["vector"].dropna().to_list()))
